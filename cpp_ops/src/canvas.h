@@ -1,0 +1,43 @@
+// What the insertion ops decide at one position of one row of a canvas.
+//
+// A canvas is a text in the making. Each position has a token and an origin, which is a position in the encoder's input.
+// An inserted token takes the origin of its left neighbour, so the tokens of one join share an origin.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+namespace d2t {
+
+constexpr int32_t PAD = 0;
+constexpr int32_t ANCHOR = 1;       // stands for the user's own text
+constexpr int32_t PLACEHOLDER = 2;
+constexpr int32_t FIRST_PIECE = 3;  // the lexicon starts here
+
+struct Choice {
+    int32_t index;
+    float probability;
+};
+
+// The likeliest class. The first wins a tie.
+inline Choice likeliest(const float* probabilities, int classes) {
+    Choice best{0, probabilities[0]};
+    for (int index = 1; index < classes; ++index) {
+        if (probabilities[index] > best.probability) best = {index, probabilities[index]};
+    }
+    return best;
+}
+
+// Whether the placeholder at `position` is surer than the nearest one on each side. Neighbours that are filled at once
+// can clash, so the less sure one waits until it can see the other. The left one wins a tie.
+inline bool goes_first(const int32_t* tokens, const Choice* choices, int length, int position) {
+    const float own = choices[position].probability;
+    int left = position - 1, right = position + 1;
+    while (left >= 0 && tokens[left] != PLACEHOLDER) --left;
+    while (right < length && tokens[right] != PLACEHOLDER) ++right;
+    const bool left_is_surer = left >= 0 && choices[left].probability >= own;
+    const bool right_is_surer = right < length && choices[right].probability > own;
+    return !left_is_surer && !right_is_surer;
+}
+
+}  // namespace d2t

@@ -1,0 +1,2 @@
+#include <nanobind/nanobind.h>
+namespace d2t { void bind_insertion(nanobind::module_&) {} }

@@ -1,0 +1,9 @@
+#include <nanobind/nanobind.h>
+
+namespace d2t {
+void bind_insertion(nanobind::module_& module);
+}
+
+NB_MODULE(_ops, module) {
+    d2t::bind_insertion(module);
+}

@@ -1,0 +1,1 @@
+"""Turns data into English that cannot misstate the data."""

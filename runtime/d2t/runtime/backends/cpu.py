@@ -1,0 +1,42 @@
+"""ONNX Runtime on the CPU."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import onnxruntime as ort
+from numpy.typing import NDArray
+
+from d2t.runtime.bundle import Bundle, graph_file
+
+
+class HostArrays:
+    """The array half of a back end whose arrays are NumPy's own."""
+
+    def upload(self, array: NDArray[Any]) -> NDArray[Any]:
+        return array
+
+    def download(self, array: NDArray[Any]) -> NDArray[Any]:
+        return array
+
+    def take(self, array: NDArray[Any], rows: NDArray[Any]) -> NDArray[Any]:
+        return array[rows]
+
+
+class CpuBackend(HostArrays):
+    def __init__(self, bundle: Bundle, threads: int) -> None:
+        options = ort.SessionOptions()
+        options.intra_op_num_threads = threads
+        # Each graph has its own thread pool, and one that spins while idle takes cores from the next graph.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.enable_mem_pattern = False  # It keeps a plan for every shape that it has seen.
+        self._graphs = {}
+        for graph in bundle.graphs:
+            path = bundle.folder / graph_file(graph, for_cpu=True)
+            session = ort.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+            inputs = [entry.name for entry in session.get_inputs()]
+            outputs = [entry.name for entry in session.get_outputs()]
+            self._graphs[graph] = session, inputs, outputs
+
+    def run(self, graph: str, inputs: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+        session, taken, given = self._graphs[graph]
+        return dict(zip(given, session.run(given, {name: inputs[name] for name in taken}), strict=True))

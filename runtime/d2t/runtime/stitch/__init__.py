@@ -1,0 +1,1 @@
+"""Records and a template of loose phrases in, fluent texts out."""

@@ -1,0 +1,1 @@
+"""The PyTorch models, their data and their metrics."""

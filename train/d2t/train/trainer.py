@@ -1,0 +1,188 @@
+"""The training loop that both models share."""
+
+import math
+import random
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+from tqdm import tqdm
+
+from d2t.runtime.errors import D2TError
+from d2t.train.checkpoint import FILE, Checkpoint, Tensors
+
+Batch = dict[str, torch.Tensor]
+
+
+@dataclass(frozen=True)
+class Task:
+    """What to learn. `model(**batch)` returns the loss."""
+
+    model: nn.Module
+    start: Checkpoint  # gives the name, config, tokenizer and earlier runs; the weights are already in `model`
+    pool: Callable[[random.Random], Sequence[Batch]]  # a few batches, drawn with that generator alone
+    validation: Sequence[Batch]
+    data: dict[str, Any]  # what the model learns from, as JSON; a run resumes only if this is unchanged
+    rate_factor: Callable[[str], float] = lambda _name: 1.0  # scales a parameter's learning rate
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The run ends at `minutes` or `steps`, whichever comes first."""
+
+    minutes: float | None = None
+    steps: int | None = None
+    seed: int = 0
+    learning_rate: float = 3e-4
+    weight_decay: float = 0.01
+    warmup_steps: int = 50
+    inverse_square_root: bool = False  # decay as in Vaswani et al. (2017), not linearly to the end of the budget
+    save_minutes: float = 3.0
+
+
+@dataclass
+class Progress:
+    step: int = 0
+    seconds: float = 0.0
+    pool: int = 0
+    used_of_pool: int = 0
+    validation_loss: float | None = None
+
+
+def train(task: Task, schedule: Schedule, out: Path) -> Progress:
+    """Train until the budget is spent, saving to `out`. If `out` holds this same run, go on from there."""
+    run = _Run(task, schedule, out)
+    if (out / FILE).exists():
+        run.resume()
+    run.finish()
+    return run.progress
+
+
+class _Run:
+    def __init__(self, task: Task, schedule: Schedule, out: Path) -> None:
+        out.mkdir(parents=True, exist_ok=True)
+        self.task, self.schedule, self.out = task, schedule, out
+        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.model = task.model.to(self.device)
+        self.parameters = {name: value for name, value in self.model.named_parameters() if value.requires_grad}
+        groups = [
+            {
+                "params": [value],
+                "factor": task.rate_factor(name),
+                "weight_decay": schedule.weight_decay if value.ndim > 1 else 0.0,
+            }
+            for name, value in self.parameters.items()
+        ]
+        self.optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+        self.progress = Progress()
+
+    def finish(self) -> None:
+        progress, saved_at = self.progress, self.progress.seconds
+        began = time.monotonic() - progress.seconds
+        layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+        smoothed = None
+        with tqdm(total=1.0, initial=self._spent(), bar_format=layout, mininterval=2) as bar:
+            batches = self._batches()
+            while self._spent() < 1:
+                loss = self._step(next(batches))
+                smoothed = loss if smoothed is None else 0.98 * smoothed + 0.02 * loss
+                progress.seconds = time.monotonic() - began
+                if self._spent() >= 1 or progress.seconds - saved_at >= 60 * self.schedule.save_minutes:
+                    progress.validation_loss = self._validate()
+                    self._save()
+                    saved_at = progress.seconds
+                shown = {"step": str(progress.step), "loss": smoothed, "validation": progress.validation_loss}
+                bar.set_postfix(shown, refresh=False)
+                bar.update(self._spent() - bar.n)
+
+    def resume(self) -> None:
+        saved = Checkpoint.load(self.out)
+        if not saved.trainer_state or saved.task != self.task.start.task:
+            raise D2TError(f"{self.out} holds another model. Choose another --out.")
+        entry, wanted = saved.training[-1], self._settings()
+        if changed := [name for name in wanted if entry.get(name) != wanted[name]]:
+            raise D2TError(
+                f"{self.out} holds a run that differs in: {', '.join(changed)}. Repeat that run's command to resume "
+                f"it, or train on from it with --init {self.out} and another --out."
+            )
+        self.model.load_state_dict(saved.weights)
+        self.progress = Progress(**entry["progress"])
+        for key, tensor in saved.trainer_state.items():
+            name, slot = key.rsplit("/", 1)
+            self.optimizer.state[self.parameters[name]][slot] = tensor.to(self.device)
+
+    def _spent(self) -> float:
+        """The share of the budget that is used."""
+        by_steps = self.progress.step / (self.schedule.steps or math.inf)
+        by_time = self.progress.seconds / 60 / (self.schedule.minutes or math.inf)
+        return min(1.0, max(by_steps, by_time))
+
+    def _learning_rate(self) -> float:
+        warmed = (self.progress.step + 1) / self.schedule.warmup_steps
+        decayed = warmed**-0.5 if self.schedule.inverse_square_root else 1.5 * (1 - self._spent())
+        return self.schedule.learning_rate * min(warmed, decayed, 1.0)
+
+    def _batches(self) -> Iterator[Batch]:
+        progress = self.progress
+        for progress.pool in count(progress.pool):
+            batches = self.task.pool(random.Random(f"{self.schedule.seed} {progress.pool}"))
+            for batch in batches[progress.used_of_pool :]:
+                progress.used_of_pool += 1
+                yield batch
+            progress.used_of_pool = 0
+
+    def _step(self, batch: Batch) -> float:
+        # Dropout depends on the seed and the step alone, so a resumed run needs no generator state.
+        torch.manual_seed(random.Random(f"{self.schedule.seed} step {self.progress.step}").getrandbits(63))
+        self.model.train()
+        loss = self._loss(batch)
+        if not loss.isfinite():
+            raise D2TError(f"The loss overflowed at step {self.progress.step}. Try a lower --learning-rate.")
+        loss.backward()
+        nn.utils.clip_grad_norm_(self.parameters.values(), 1.0)
+        for group in self.optimizer.param_groups:
+            group["lr"] = self._learning_rate() * group["factor"]
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        self.progress.step += 1
+        return loss.item()
+
+    def _loss(self, batch: Batch) -> torch.Tensor:
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=_has_bf16(self.device)):
+            return self.model(**{name: tensor.to(self.device) for name, tensor in batch.items()})
+
+    @torch.no_grad()
+    def _validate(self) -> float | None:
+        self.model.eval()
+        losses = [self._loss(batch).item() for batch in self.task.validation]
+        return sum(losses) / len(losses) if losses else None
+
+    def _settings(self) -> dict[str, Any]:
+        settings = asdict(self.schedule)
+        del settings["save_minutes"]
+        return settings | {"data": self.task.data}
+
+    def _save(self) -> None:
+        state: Tensors = {
+            f"{name}/{slot}": tensor
+            for name, value in self.parameters.items()
+            for slot, tensor in self.optimizer.state[value].items()
+        }
+        entry = self._settings() | {"device": self.device.type, "progress": asdict(self.progress)}
+        start = self.task.start
+        replace(start, weights=self.model.state_dict(), training=[*start.training, entry], trainer_state=state).save(
+            self.out
+        )
+
+
+def _has_bf16(device: torch.device) -> bool:
+    """Emulated bf16 is over 100 times slower than fp32, so only the hardware's own counts."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    features = torch.cpu.get_capabilities()
+    return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
