@@ -1,0 +1,110 @@
+"""CSV and its kin."""
+
+import csv
+import re
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import TextIO
+
+from d2t.runtime.errors import RecordError
+from d2t.runtime.files import limits
+from d2t.runtime.files.grid import TOP_LINES, Line, read_grid
+from d2t.runtime.files.source import Reading, Source
+from d2t.runtime.files.text import undecoded
+
+_DELIMITERS = "\t;,|"  # a tie goes to the one that values are least likely to hold
+_DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)  # Excel's first line
+_ROW_LINES = 10_000  # an open quote is given up after this many
+
+
+def read_delimited(start: str, text: TextIO, name: str, reading: Reading) -> Source:
+    """Read `start`, which has been taken from `text` already, and then the rest."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.ROW))
+    lines = bounded_lines(start, text, limits.ROW)
+    top = list(islice(lines, 4 * TOP_LINES))
+    if declared := top and _DECLARED.fullmatch(top[0]):
+        top[0] = "\n"
+    delimiter = reading.delimiter or (declared[1] if declared else max(_DELIMITERS, key=lambda d: _fit(top, d)))
+    source = read_grid(_rows(chain(top, lines), delimiter, name), name, reading, ragged=False)
+    source.delimiter = delimiter
+    return source
+
+
+def bounded_lines(start: str, text: TextIO, limit: int) -> Iterator[str]:
+    """Each line. Of one that is over `limit`, only enough is kept to show that it is."""
+    *whole, part = start.split("\n")
+    yield from (line + "\n" for line in whole)
+    line = part + text.readline(limit + 1)
+    while line:
+        yield line
+        while len(line) > limit and not line.endswith("\n"):
+            line = text.readline(limit + 1)
+        line = text.readline(limit + 1)
+
+
+def _fit(top: list[str], delimiter: str) -> tuple[float, int]:
+    """How well `delimiter` cuts the lines into rows of one width, and that width."""
+    widths = [len(cells) if isinstance(cells, list) else 0 for _, cells in _rows(top, delimiter, "")]
+    count, width = max(((n, width) for width, n in Counter(widths).items() if width > 1), default=(0, 0))
+    if count < 2 < len(widths) and widths[0] != width:
+        return 0, delimiter == ","  # one stray mark in a single column
+    return (count / len(widths), width) if count else (0, delimiter == ",")
+
+
+def _rows(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Line]:
+    feed = _Feed(iter(lines))
+    number = 1
+    while True:
+        try:
+            for cells in csv.reader(feed, delimiter=delimiter, skipinitialspace=True, strict=True):
+                content = "".join(cells)
+                problem = None
+                if feed.size > limits.FIELD:
+                    problem = limits.oversize(cells, f"{name}, row {number}")
+                if not problem and not content.isascii():
+                    problem = undecoded(content, f"{name}, row {number}")
+                if content.strip():
+                    yield number, problem or cells
+                number += len(feed.taken)
+                feed.next_row()
+            return
+        except csv.Error:
+            # An open quote swallows the rows after it, so only its own line is given up.
+            yield number, _lone_line(feed.taken[0], delimiter, f"{name}, row {number}")
+            number += 1
+            feed.again.extendleft(reversed(feed.taken[1:]))
+            feed.next_row()
+
+
+def _lone_line(line: str, delimiter: str, where: str) -> list[str] | RecordError:
+    """A line that is not strict CSV. Spaces after a closing quote are harmless; any other fault is an error."""
+    if len(line) > limits.ROW:
+        return limits.long_row(where)
+    tidied = re.sub(rf'" +(?=$|{re.escape(delimiter)})', '"', line)
+    try:
+        cells = next(csv.reader([tidied], delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return RecordError(f'a quoted value is not closed where it ends. Write a quote inside it as "" ({where})')
+    return limits.oversize(cells, where) or undecoded(line, where) or cells
+
+
+class _Feed:
+    """Hands lines to the CSV parser, and keeps those of the current row in case they must be read again."""
+
+    def __init__(self, lines: Iterator[str]) -> None:
+        self._lines = lines
+        self.again: deque[str] = deque()
+        self.taken: list[str] = []
+        self.size = 0
+
+    def next_row(self) -> None:
+        self.taken, self.size = [], 0
+
+    def __iter__(self) -> Iterator[str]:
+        while line := (self.again.popleft() if self.again else next(self._lines, "")):
+            self.taken.append(line)
+            self.size += len(line)
+            if self.size > limits.ROW or len(self.taken) > _ROW_LINES:
+                raise csv.Error
+            yield line

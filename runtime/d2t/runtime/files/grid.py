@@ -1,0 +1,93 @@
+"""Finds the header in the rows of a CSV file or a worksheet, and names the cells under it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from d2t.runtime.errors import D2TError, RecordError
+from d2t.runtime.files import limits
+from d2t.runtime.files.source import Reading, Record, Source
+
+Line = tuple[int, list[str] | RecordError]  # a row that is not blank, with its number in the file
+TOP_LINES = 50
+
+
+def read_grid(lines: Iterator[Line], name: str, reading: Reading, *, ragged: bool) -> Source:
+    """`ragged` says that the format leaves out empty cells at the end of a row."""
+    top = list(islice(lines, TOP_LINES + (reading.header_row or 0)))
+    if not top:
+        raise D2TError(f"{name} is empty. It needs a header that names the columns, and a row for each record.")
+    index = find_header(top, reading)
+    if index is None:
+        raise D2TError(f"{name} has nothing in row {reading.header_row}. Give --header-row the header's row, from 1.")
+    names = top[index][1]
+    if isinstance(names, RecordError):
+        raise D2TError(f"{name}: the header cannot be read: {names}.")
+    if len(names) > limits.COLUMNS:
+        raise D2TError(f"{name} has {len(names):,} columns, and the limit is {limits.COLUMNS:,}. Remove some.")
+
+    # An unnamed column counts if it holds something; otherwise it is a margin or a trailing separator.
+    used = {column for _, cells in top[index:] if len(_cells(cells)) <= len(names) for column in _filled(cells)}
+    first, last = min(used), max(used)
+    header = [" ".join(cell.split()) for cell in names[first : last + 1]]
+    columns = _distinct(header)
+    body = _records(chain(top[index + 1 :], lines), columns, first, name, ragged)
+    title = " ".join(cell.strip() for _, cells in top[:index] for cell in _cells(cells) if cell.strip())
+    return Source(name, header, columns, body, title)
+
+
+def find_header(top: list[Line], reading: Reading) -> int | None:
+    if reading.header_row is not None:
+        return next((index for index, (number, _) in enumerate(top) if number == reading.header_row), None)
+    matches = [reading.matches(_cells(cells)) for _, cells in top]
+    if max(matches) >= 2:
+        return matches.index(max(matches))
+    filled = [_filled(cells) for _, cells in top]
+    return next(index for index in range(len(top)) if not _is_title(filled[index], filled[index + 1 :]))
+
+
+def _is_title(row: set[int], below: list[set[int]]) -> bool:
+    """A title or a note is short, and leaves unnamed a column that the rows below it use."""
+    if not row or not below:
+        return False
+    if len(row) == 1 and len(below[0]) > 1 and row != below[0] - {min(below[0])}:
+        return True
+    counts = Counter(chain.from_iterable(below))
+    used = sorted(column for column, count in counts.items() if count * 3 > len(below))
+    return len(row) <= max(2, len(used) // 2) and not row.issuperset(used[1:])  # row labels often have no name
+
+
+def _records(
+    lines: Iterable[Line], columns: list[str], first: int, name: str, ragged: bool
+) -> Iterator[Record | RecordError]:
+    end = first + len(columns)
+    for number, cells in lines:
+        if isinstance(cells, RecordError):
+            yield cells
+        elif len(cells) == end and not first:
+            yield dict(zip(columns, cells, strict=False))
+        elif "".join(cells[:first] + cells[end:]).strip():
+            advice = "Name the column" if ragged else "Put quotes round a value that holds the separator"
+            yield RecordError(f"the row has more cells than the header. {advice} ({name}, row {number})")
+        elif len(cells) < end and not ragged:
+            yield RecordError(f"the row has fewer cells than the header. Add the missing ones ({name}, row {number})")
+        else:
+            yield dict(zip(columns, cells[first:] + [""] * (end - len(cells)), strict=False))
+
+
+def _distinct(header: list[str]) -> list[str]:
+    columns: dict[str, None] = {}
+    for position, name in enumerate(header, 1):
+        column = name or f"column {position}"
+        while column in columns:
+            column += f" ({position})"
+        columns[column] = None
+    return list(columns)
+
+
+def _cells(cells: list[str] | RecordError) -> list[str]:
+    return [] if isinstance(cells, RecordError) else cells
+
+
+def _filled(cells: list[str] | RecordError) -> set[int]:
+    return {column for column, cell in enumerate(_cells(cells)) if cell.strip()}
