@@ -8,6 +8,8 @@ from d2t.runtime.cli import program
 
 _COMMANDS = (
     "stitch",
+    "review",
+    "init",
 )
 
 

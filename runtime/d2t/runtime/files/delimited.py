@@ -61,9 +61,9 @@ def _rows(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Line]:
                 content = "".join(cells)
                 problem = None
                 if feed.size > limits.FIELD:
-                    problem = limits.oversize(cells, f"{name}, row {number}")
+                    problem = limits.oversize(cells, f"{name}, line {number}")
                 if not problem and not content.isascii():
-                    problem = undecoded(content, f"{name}, row {number}")
+                    problem = undecoded(content, f"{name}, line {number}")
                 if content.strip():
                     yield number, problem or cells
                 number += len(feed.taken)
@@ -71,7 +71,7 @@ def _rows(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Line]:
             return
         except csv.Error:
             # An open quote swallows the rows after it, so only its own line is given up.
-            yield number, _lone_line(feed.taken[0], delimiter, f"{name}, row {number}")
+            yield number, _lone_line(feed.taken[0], delimiter, f"{name}, line {number}")
             number += 1
             feed.again.extendleft(reversed(feed.taken[1:]))
             feed.next_row()

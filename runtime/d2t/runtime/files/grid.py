@@ -61,6 +61,7 @@ def _records(
     lines: Iterable[Line], columns: list[str], first: int, name: str, ragged: bool
 ) -> Iterator[Record | RecordError]:
     end = first + len(columns)
+    place = f"{name}, {'row' if ragged else 'line'}"
     for number, cells in lines:
         if isinstance(cells, RecordError):
             yield cells
@@ -68,9 +69,9 @@ def _records(
             yield dict(zip(columns, cells, strict=False))
         elif "".join(cells[:first] + cells[end:]).strip():
             advice = "Name the column" if ragged else "Put quotes round a value that holds the separator"
-            yield RecordError(f"the row has more cells than the header. {advice} ({name}, row {number})")
+            yield RecordError(f"the row has more cells than the header. {advice} ({place} {number})")
         elif len(cells) < end and not ragged:
-            yield RecordError(f"the row has fewer cells than the header. Add the missing ones ({name}, row {number})")
+            yield RecordError(f"the row has fewer cells than the header. Add the missing ones ({place} {number})")
         else:
             yield dict(zip(columns, cells[first:] + [""] * (end - len(cells)), strict=False))
 

@@ -65,6 +65,8 @@ def _record(value: Any, spelling: str, name: str, line: int) -> Record | RecordE
 
 def _document(cursor: "_Cursor") -> Iterator[Record | RecordError]:
     """A list of records, an object that wraps such a list, or records one after another."""
+    if not cursor.peek():
+        raise D2TError(f'{cursor.name} is empty. It needs a list of records, such as [{{"name": "Aromi"}}].')
     if cursor.peek() == "{" and not cursor.holds_several():
         yield from _wrapper(cursor)
         if cursor.peek():

@@ -2,7 +2,9 @@
 
 import datetime
 import math
+import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from decimal import Decimal
 from typing import IO, Any
 
@@ -14,23 +16,27 @@ from d2t.runtime.errors import D2TError, RecordError
 from d2t.runtime.files import limits
 from d2t.runtime.files.source import Record, Source
 
+_MARK = b"PAR1"
+
 
 def read_parquet(file: IO[bytes], name: str) -> Source:
-    try:
+    with _reported(name):
+        file.seek(-len(_MARK), os.SEEK_END)
+        if file.read() != _MARK:
+            raise ValueError("it is cut short")
+        length = sum(batch.num_rows for batch in read_batches(file))  # which also finds damage before row 1
         batches = read_batches(file)
-    except Exception as error:  # arro3 raises no narrower type
-        raise _damaged(name, error) from error
     columns = batches.schema.names
-    return Source(name, [column.strip() for column in columns], columns, _records(batches, columns, name))
+    header = [column.strip() for column in columns]
+    return Source(name, header, columns, _records(batches, columns, name), estimate_rows=lambda rows_read: length)
 
 
 def _records(batches: RecordBatchReader, columns: list[str], name: str) -> Iterator[Record | RecordError]:
-    try:
-        for batch in batches:
-            for values in zip(*map(_column, batch.columns), strict=True):
-                yield limits.oversize(values, name) or dict(zip(columns, values, strict=True))
-    except Exception as error:
-        raise _damaged(name, error) from error
+    for batch in batches:
+        with _reported(name):
+            cells = [_column(array) for array in batch.columns]
+        for values in zip(*cells, strict=True):
+            yield limits.oversize(values, name) or dict(zip(columns, values, strict=True))
 
 
 def _column(array: Array) -> list[Any]:
@@ -62,5 +68,11 @@ def _typed(value: Any) -> Any:
             return str(value)
 
 
-def _damaged(name: str, error: Exception) -> D2TError:
-    return D2TError(f"{name} is not a sound Parquet file ({error}). Write it again.")
+@contextmanager
+def _reported(name: str) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # arro3 raises a bare Exception, or a Rust panic, which is not even that
+        raise D2TError(f"{name} is not a sound Parquet file ({error}). Write it again.") from error

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from d2t.runtime.errors import D2TError, RecordError
 from d2t.runtime.files import limits
@@ -37,7 +37,8 @@ def open_records(path: str | Path, reading: Reading = _WORKED_OUT) -> Iterator[S
         elif file.head.startswith(_OLD_OFFICE):
             raise D2TError(f"{file.name} is an old (.xls) or password-protected workbook. Save it as plain .xlsx.")
         else:
-            yield _read_text(file, reading)
+            with decode(file, reading.encoding) as text:
+                yield _read_text(file, text, reading)
 
 
 def read_table(path: str | Path, reading: Reading = _WORKED_OUT) -> tuple[list[str], list[list[Any]], str]:
@@ -59,15 +60,14 @@ def read_table(path: str | Path, reading: Reading = _WORKED_OUT) -> tuple[list[s
     return header, [[record.get(column) for column in columns] for record in records], source.title
 
 
-def _read_text(file: Bytes, reading: Reading) -> Source:
-    text = decode(file, reading.encoding)
+def _read_text(file: Bytes, text: TextIO, reading: Reading) -> Source:
     start = text.read(_START).lstrip("\ufeff")
     suffix = Path(file.name.lower().removesuffix(".gz")).suffix
     if suffix in (".json", ".jsonl", ".ndjson") or _JSON.match(start):
         source = read_json(start, text, file.name, named_lines=suffix in (".jsonl", ".ndjson"))
     else:
         source = read_delimited(start, text, file.name, reading)
-    source.fraction_read = lambda: file.fraction_read() if not text.closed else None
+    source.estimate_rows = lambda rows_read: file.estimate_rows(max(rows_read, len(source.head)))
     if text.encoding == "cp1252" and not reading.encoding:
         source.notes.append(f"{file.name} is not UTF-8. Reading it as Windows-1252; --encoding names another.")
     return source

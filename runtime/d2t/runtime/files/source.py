@@ -18,7 +18,7 @@ Record = dict[str, Any]  # values are text as typed, True, False, None, or lists
 
 def field_key(name: str) -> str:
     """What is left of a field's name without its case, spacing and punctuation."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name)).casefold()
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name)).casefold() or name
 
 
 class Shown(str):
@@ -60,7 +60,7 @@ class Source:
     delimiter: str | None = None
     more_columns: bool = False  # JSON has no header, so rows after the sample may bring other keys
     notes: list[str] = field(default_factory=list)  # choices made that the user should hear of
-    fraction_read: Callable[[], float | None] = lambda: None
+    estimate_rows: Callable[[int], int | None] = lambda rows_read: None  # in the whole file
     head: list[Record | RecordError] = field(init=False)
 
     def __post_init__(self) -> None:

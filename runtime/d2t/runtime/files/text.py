@@ -28,8 +28,8 @@ class Bytes:
     stored: IO[bytes]  # the file as it is on disk
     size: int | None  # of `stored`; None for a pipe
 
-    def fraction_read(self) -> float | None:
-        return self.stored.tell() / self.size if self.size else None
+    def estimate_rows(self, rows_read: int) -> int | None:
+        return rows_read * self.size // self.stored.tell() if self.size else None
 
     @contextmanager
     def seekable(self) -> Iterator[IO[bytes]]:
@@ -43,12 +43,16 @@ class Bytes:
             yield copy
 
 
+def can_reread(path: str | Path) -> bool:
+    return str(path) != STANDARD_INPUT and Path(path).is_file()
+
+
 @contextmanager
 def open_bytes(path: str | Path) -> Iterator[Bytes]:
-    name = "standard input" if str(path) == STANDARD_INPUT else str(path)
+    name = "standard input" if str(path) == STANDARD_INPUT else Path(path).name
     with ExitStack() as stack:
         stored = sys.stdin.buffer if str(path) == STANDARD_INPUT else stack.enter_context(Path(path).open("rb"))
-        size = Path(path).stat().st_size if str(path) != STANDARD_INPUT and Path(path).is_file() else None
+        size = Path(path).stat().st_size if can_reread(path) else None
         try:
             head, stream = _peek(stored, rewind=size is not None)
             if head.startswith(b"\x1f\x8b"):
@@ -64,8 +68,8 @@ def open_bytes(path: str | Path) -> Iterator[Bytes]:
 @contextmanager
 def open_text(path: str | Path, encoding: str | None = None) -> Iterator[TextIO]:
     """Open UTF-8, UTF-16 or Windows-1252 text, gzipped or not. Every line ends in a plain line feed."""
-    with open_bytes(path) as file:
-        yield decode(file, encoding, errors="strict")
+    with open_bytes(path) as file, decode(file, encoding, errors="strict") as text:
+        yield text
 
 
 def decode(file: Bytes, encoding: str | None, errors: str = "surrogateescape") -> TextIO:

@@ -53,16 +53,8 @@ def open_workbook(file: IO[bytes], name: str, reading: Reading) -> Iterator[Sour
         else:
             raise D2TError(f"{name} has no worksheet. Save the records on one.")
 
-        reached = 0
-
-        def counted() -> Iterator[Line]:
-            nonlocal reached
-            for line in lines(title):
-                reached = line[0]
-                yield line
-
-        source = read_grid(counted(), name, reading, ragged=True)
-        source.fraction_read = lambda: min(reached / length, 1) if (length := lengths[title]) else None
+        source = read_grid(lines(title), name, reading, ragged=True)
+        source.estimate_rows = lambda rows_read: lengths[title]
         if reading.sheet is None and len(visible) > 1:
             source.notes.append(f"{name} has {len(visible)} sheets. Reading '{title}'; --sheet chooses another.")
         yield source

@@ -1,0 +1,63 @@
+"""The batch job: a text for each row of a catalogue, written in order."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+
+from d2t.runtime.bundle import checksum
+from d2t.runtime.catalogue.failures import Failures
+from d2t.runtime.catalogue.job import Job
+from d2t.runtime.catalogue.lines import Lines
+from d2t.runtime.catalogue.runner import Runner
+from d2t.runtime.catalogue.unfinished import open_unfinished
+from d2t.runtime.files import LineFormat, Reading, Source, open_output
+from d2t.runtime.files.text import can_reread
+
+
+@dataclass(frozen=True)
+class Totals:
+    rows: int
+    failures: Failures
+    model_rows: int
+    resumed_rows: int = 0  # those of `rows` that an earlier run wrote
+
+
+def write_stream(job: Job[Lines], source: Source, runner: Runner, path: Path | None, header: bytes) -> Totals:
+    rows, model_rows, failures = 0, 0, Failures()
+    with open_output(path) as stream, runner.run(job, source) as results:
+        for done in results:
+            stream.write(header * (not rows) + done.digest.data)
+            stream.flush()
+            rows, model_rows = rows + done.rows, model_rows + done.model_rows
+            failures.extend(done.digest.failures)
+        stream.write(header * (not rows))
+    return Totals(rows, failures, model_rows)
+
+
+def write_file(
+    job: Job[Lines], source: Source, runner: Runner, path: Path, header: bytes, identity: dict[str, str], resume: bool
+) -> Totals:
+    with open_unfinished(path, identity, header, resume=resume) as output:
+        skip, model_rows = output.reached.rows, 0
+        with runner.run(job, source, skip) as results:
+            for done in results:
+                output.add(done.digest.data, done.rows, done.digest.failures)
+                model_rows += done.model_rows
+    return Totals(output.reached.rows, output.reached.failures, model_rows, skip)
+
+
+def identify(job: Job[Lines], records: str, reading: Reading, line_format: LineFormat) -> dict[str, str]:
+    """Whatever the output's bytes depend on. Workers, threads, batches and the cache are not among it."""
+    template = job.template
+    return {
+        "input": f"{Path(records).name} {checksum(Path(records))}" if can_reread(records) else "a pipe",
+        "template": f"{template.name} {hashlib.sha256(template.source.encode()).hexdigest()}",
+        "model": job.fingerprint,
+        "seed": str(job.seed),
+        "device": job.model.device,
+        "--frozen option": str(job.frozen),
+        "reading options": repr((replace(reading, wanted=frozenset()), template.decimal, template.dates)),
+        "format or --keep option": repr((line_format.name, line_format.keep)),
+        "version of d2t": version("d2t"),
+    }

@@ -1,0 +1,58 @@
+"""Groups the rows that failed by cause."""
+
+import re
+from dataclasses import dataclass, field
+
+from d2t.runtime.files.formats import one_line
+
+_MAX_CAUSES = 200  # kept apart; any more are counted together
+_SHOWN_CAUSES = 10
+_SHOWN_ROWS = 5
+_OTHER = "other causes"
+# What differs from row to row: quoted values and numbers. The names of units and joins tell causes apart.
+_PARTICULARS = re.compile(r"""((?:unit|join|pin for|field) ['"].*?['"])|(?<!\w)(['"]).*?\2(?!\w)|\b\d[\d,.]*\b""")
+
+
+@dataclass
+class Cause:
+    example: str
+    count: int = 0
+    rows: list[int] = field(default_factory=list)  # the first few
+
+
+@dataclass
+class Failures:
+    causes: dict[str, Cause] = field(default_factory=dict)
+
+    @property
+    def count(self) -> int:
+        return sum(cause.count for cause in self.causes.values())
+
+    def add(self, row: int, message: str) -> None:
+        self._include(_PARTICULARS.sub(lambda match: match[1] or "…", message), Cause(message, 1, [row]))
+
+    def extend(self, later: "Failures") -> None:
+        for key, cause in later.causes.items():
+            self._include(key, cause)
+
+    def summary(self, rows: int) -> str:
+        causes = sorted(self.causes.values(), key=lambda cause: -cause.count)
+        lines = [f"{self.count:,} of {counted(rows, 'row')} failed:"]
+        for cause in causes[:_SHOWN_CAUSES]:
+            where = ", ".join(map(str, cause.rows)) + ", …" * (cause.count > len(cause.rows))
+            heading = f"row {where}" if cause.count == 1 else f"{cause.count:,} rows ({where}), such as"
+            lines.append(f"  {heading}: {one_line(cause.example)}")
+        if rest := sum(cause.count for cause in causes[_SHOWN_CAUSES:]):
+            lines.append(f"  {counted(rest, 'row')} for {_OTHER}")
+        return "\n".join(lines)
+
+    def _include(self, key: str, cause: Cause) -> None:
+        if key not in self.causes and len(self.causes) >= _MAX_CAUSES:
+            key, cause = _OTHER, Cause(_OTHER, cause.count, cause.rows)
+        known = self.causes.setdefault(key, Cause(cause.example))
+        known.count += cause.count
+        known.rows = (known.rows + cause.rows)[:_SHOWN_ROWS]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

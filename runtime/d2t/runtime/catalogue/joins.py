@@ -1,0 +1,76 @@
+"""Counts the distinct joins in a catalogue's texts, so that each can be read once."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from d2t.runtime.catalogue.failures import Failures
+from d2t.runtime.catalogue.job import Outcome
+from d2t.runtime.errors import RecordError
+
+_CONTEXT = 400  # characters of an example kept on each side of its join
+
+
+class Example(NamedTuple):
+    row: int
+    before: str
+    join: str
+    after: str
+
+
+@dataclass
+class DistinctJoin:
+    key: str  # "left > right", as a pin is keyed
+    wording: str
+    pinned: bool
+    confidence: float  # the lowest of any use
+    example: Example  # of that use
+    count: int = 1
+
+
+@dataclass
+class Tally:
+    rows: int = 0
+    joins: dict[tuple[str, str, str], DistinctJoin] = field(default_factory=dict)
+    failures: Failures = field(default_factory=Failures)
+
+    def extend(self, later: "Tally") -> None:
+        self.rows += later.rows
+        self.failures.extend(later.failures)
+        for key, join in later.joins.items():
+            known = self.joins.setdefault(key, join)
+            if known is not join:
+                known.count += join.count
+                if join.confidence < known.confidence:
+                    known.confidence, known.example = join.confidence, join.example
+
+    def least_confident_first(self) -> list[DistinctJoin]:
+        return sorted(self.joins.values(), key=lambda join: (join.pinned, join.confidence, -join.count))
+
+
+def tally_joins(outcomes: Iterable[Outcome]) -> Tally:
+    tally = Tally()
+    for row, _, result in outcomes:
+        tally.rows += 1
+        if isinstance(result, RecordError):
+            tally.failures.add(row, str(result))
+            continue
+        for join in result.joins:
+            key = join.left, join.right, join.text
+            known = tally.joins.get(key)
+            if known and known.confidence <= join.confidence:
+                known.count += 1
+                continue
+            example = _example(row, result.text, join.start, join.end)
+            count = known.count + 1 if known else 1
+            tally.joins[key] = DistinctJoin(
+                f"{join.left} > {join.right}", join.text, join.pinned, join.confidence, example, count
+            )
+    return tally
+
+
+def _example(row: int, text: str, start: int, end: int) -> Example:
+    before, after = text[:start], text[end:]
+    before = before if len(before) <= _CONTEXT else "…" + before[-_CONTEXT:]
+    after = after if len(after) <= _CONTEXT else after[:_CONTEXT] + "…"
+    return Example(row, before, text[start:end], after)

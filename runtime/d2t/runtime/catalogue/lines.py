@@ -1,0 +1,41 @@
+"""Turns results into the output's bytes, in the worker that made them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from d2t.runtime.catalogue.failures import Failures
+from d2t.runtime.catalogue.job import Outcome
+from d2t.runtime.errors import RecordError
+from d2t.runtime.files import LineFormat, Record, field_key
+
+
+class Lines(NamedTuple):
+    data: bytes
+    failures: Failures
+
+
+@dataclass(frozen=True)
+class WriteLines:
+    format: LineFormat
+
+    def __call__(self, outcomes: Iterable[Outcome]) -> Lines:
+        line, keep, with_spans = self.format.line, self.format.keep, self.format.name == "jsonl"
+        lines, failures = [], Failures()
+        for row, record, result in outcomes:
+            fields: dict[str, Any]
+            if isinstance(result, RecordError):
+                fields = {"error": str(result)}
+                failures.add(row, str(result))
+            else:
+                fields = result.to_dict() if with_spans else {"text": result.text, "confidence": result.confidence}
+            lines.append(line(row, fields, [_kept(record, column) for column in keep]))
+        return Lines("".join(lines).encode(errors="backslashreplace"), failures)
+
+
+def _kept(record: Record | RecordError, column: str) -> Any:
+    if isinstance(record, RecordError):
+        return None
+    if column in record:
+        return record[column]
+    return next((value for key, value in record.items() if field_key(key) == field_key(column)), None)

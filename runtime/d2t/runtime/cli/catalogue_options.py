@@ -1,0 +1,95 @@
+"""The options that stitch, review and init share."""
+
+import argparse
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from d2t.runtime.cli.options import add_model_options
+from d2t.runtime.cli.program import positive
+from d2t.runtime.errors import D2TError
+from d2t.runtime.files import Reading, Source
+
+if TYPE_CHECKING:
+    from d2t.runtime.catalogue.job import Digest, Job, Outcome
+    from d2t.runtime.catalogue.records import Catalogue
+    from d2t.runtime.catalogue.runner import Runner
+
+
+def add_file_options(parser: argparse.ArgumentParser) -> "argparse._ArgumentGroup":
+    parser.add_argument("records", metavar="RECORDS", help="CSV, TSV, JSON, JSON Lines, Excel or Parquet; - for stdin")
+    group = parser.add_argument_group("reading RECORDS (worked out from the file unless given)")
+    group.add_argument("--sheet", metavar="NAME", help="the workbook's sheet")
+    group.add_argument("--header-row", type=positive, metavar="N", help="the row that names the columns, from 1")
+    group.add_argument("--delimiter", type=_delimiter, metavar="CHAR", help="what separates the cells, or 'tab'")
+    group.add_argument("--encoding", metavar="NAME", help="for text that is not UTF-8, UTF-16 or Windows-1252")
+    return group
+
+
+def add_job_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-t", "--template", type=Path, required=True, metavar="T.toml", help="see: d2t-serve init")
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="picks among equal wordings (default: 0)")
+    parser.add_argument("--frozen", action="store_true", help="use pins alone; a join that has none is an error")
+    group = add_file_options(parser)
+    group.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: '.' or ','")
+    group.add_argument("--dates", choices=("day-first", "month-first"), help="how to read 03/04/2024")
+    add_model_options(parser)
+    group = parser.add_argument_group("running")
+    group.add_argument("--no-cache", action="store_true", help="ask the model for every row; the texts are the same")
+    group.add_argument("--workers", type=positive, metavar="N", help="processes (default: 1; on Ray, as many as fit)")
+    group.add_argument("--ray", action="store_true", help="run on Ray Data, starting a local Ray")
+    group.add_argument("--ray-address", metavar="ADDRESS", help="run on the Ray cluster at HOST:PORT, or 'auto'")
+    group.add_argument("--progress", action=argparse.BooleanOptionalAction, help="show a bar (default: in a terminal)")
+
+
+def reading(arguments: argparse.Namespace) -> Reading:
+    return Reading(arguments.encoding, arguments.delimiter, arguments.sheet, arguments.header_row)
+
+
+@contextmanager
+def catalogue(arguments: argparse.Namespace, keep: Sequence[str] = ()) -> Iterator["Catalogue"]:
+    from d2t.runtime.catalogue.records import open_catalogue
+    from d2t.runtime.stitch.template import Template
+
+    template = Template.load(arguments.template).reading_as(decimal=arguments.decimal, dates=arguments.dates)
+    with open_catalogue(arguments.records, template, reading(arguments), keep) as opened:
+        print_notes(opened.source)
+        yield opened
+
+
+def job(
+    arguments: argparse.Namespace, opened: "Catalogue", digest: Callable[[Iterable["Outcome"]], "Digest"]
+) -> "Job[Digest]":
+    from d2t.runtime.bundle import Bundle
+    from d2t.runtime.catalogue.job import Job, Model
+
+    fingerprint = Bundle.open(arguments.model, "stitch").fingerprint
+    bundle = arguments.model and arguments.model.absolute()
+    model = Model(bundle, arguments.device, arguments.threads, arguments.batch_size, cache=not arguments.no_cache)
+    return Job(opened.template, digest, model, fingerprint, arguments.seed, arguments.frozen)
+
+
+def runner(arguments: argparse.Namespace, *, bar_fits: bool = True) -> "Runner":
+    from d2t.runtime.catalogue.runner import Runner
+
+    progress = bar_fits and sys.stderr.isatty() if arguments.progress is None else arguments.progress
+    return Runner(arguments.workers, arguments.ray_address or ("local" if arguments.ray else None), progress)
+
+
+def print_notes(source: Source) -> None:
+    for note in source.notes:
+        print(note, file=sys.stderr)
+
+
+def refuse_to_overwrite(output: Path | None, *inputs: str | Path) -> None:
+    if output and output.is_file() and any(Path(path).exists() and output.samefile(path) for path in inputs):
+        raise D2TError(f"{output} is one of this run's inputs. Give the output another name.")
+
+
+def _delimiter(text: str) -> str:
+    mark = "\t" if text in ("tab", r"\t") else text
+    if len(mark) != 1 or mark in '"\r\n ':
+        raise argparse.ArgumentTypeError(f"'{text}' is not one character such as ';', or 'tab'")
+    return mark

@@ -1,0 +1,112 @@
+import gzip
+import re
+import zipfile
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+
+import openpyxl
+import pytest
+
+from d2t.runtime.errors import D2TError
+from d2t.runtime.files import Reading, open_records, read_table
+
+ACCOUNTING = '_-"£"* #,##0.00_-;\\-"£"* #,##0.00_-;_-"£"* "-"??_-;_-@_-'
+SHOWN = [
+    (0.1 + 0.2, "General", "0.3"),
+    (5012345678900, "General", "5012345678900"),
+    (12.0, "General", "12"),
+    (7, "000", "007"),
+    ("007", "@", "007"),
+    (1.005, "0.00", "1.01"),
+    (2.5, "0", "3"),
+    (-0.001, "0.00", "0.00"),
+    (0.5, "#.##", ".5"),
+    (1234.5, '"£"#,##0.00', "£1,234.50"),
+    (-1234.5, ACCOUNTING, "-£1,234.50"),
+    (1234.5, "#,##0.00\\ [$€-407]", "1,234.50 €"),
+    (-5, "#,##0;[Red](#,##0)", "(5)"),
+    (-5, "0;[Red]0", "-5"),
+    (0, '0;-0;"free"', "free"),
+    (0.125, "0.0%", "12.5%"),
+    (4_200_000, '0.0,,"m"', "4.2m"),
+    (12, '0" kg"', "12 kg"),
+    (5551234567, "[<=9999999]###-####;(###) ###-####", "(555) 123-4567"),
+    (12345, "0.00E+00", "1.23E+04"),
+    (1.5, "# ?/?", "1 1/2"),
+    (True, "General", "TRUE"),
+    (date(2024, 3, 5), "d mmmm yyyy", "5 March 2024"),
+    (date(2024, 3, 5), "dd/mm/yy", "05/03/24"),
+    (date(2024, 3, 5), "[$-F800]dddd\\,\\ mmm\\ dd", "Tuesday, Mar 05"),
+    (date(2024, 3, 5), "mm-dd-yy", "2024-03-05"),
+    (datetime(2024, 3, 5, 14, 7), "d/m/yyyy h:mm AM/PM", "5/3/2024 2:07 PM"),
+    (time(9, 5), "hh:mm", "09:05"),
+    (time(0, 3, 7, 250_000), "mm:ss.00", "03:07.25"),
+    (timedelta(hours=30, minutes=5), "[h]:mm", "30:05"),
+]
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return book
+
+
+def records(path, **reading):
+    with open_records(path, Reading(**reading)) as source:
+        return list(source)
+
+
+def test_cells_read_as_they_are_shown(tmp_path):
+    book = workbook(tmp_path / "b.xlsx", Data=[["cell"], *([value] for value, _, _ in SHOWN)])
+    for row, (_, code, _) in enumerate(SHOWN, 2):
+        book["Data"].cell(row, 1).number_format = code
+    book.save(tmp_path / "b.xlsx")
+    cells = [record["cell"] for record in records(tmp_path / "b.xlsx")]
+    assert cells == [shown for _, _, shown in SHOWN]
+    assert cells[cells.index("12.5%")].value == Decimal("0.125")
+    assert cells[cells.index("05/03/24")].value == datetime(2024, 3, 5)
+
+
+def test_the_table_is_found_behind_notes_a_title_and_a_margin(tmp_path):
+    table = [["Spring range"], [], [None, "name", "size", "n"], [None, "lamp"], [], [None, "desk", "L", 2]]
+    workbook(tmp_path / "b.xlsx", Notes=[["Read me"], ["Prices exclude tax"]], Data=table, Other=[["a", "b"], [1, 2]])
+    (tmp_path / "b.gz").write_bytes(gzip.compress((tmp_path / "b.xlsx").read_bytes()))
+    expected = ["name", "size", "n"], [["lamp", "", ""], ["desk", "L", "2"]], "Spring range"
+    assert read_table(tmp_path / "b.xlsx") == read_table(tmp_path / "b.gz") == expected
+    assert records(tmp_path / "b.xlsx", sheet="other") == [{"a": "1", "b": "2"}]
+    assert records(tmp_path / "b.xlsx", wanted=frozenset("A")) == [{"a": "1", "b": "2"}]
+    with pytest.raises(D2TError, match="Its sheets are 'Notes', 'Data', 'Other'"):
+        records(tmp_path / "b.xlsx", sheet="Stock")
+
+
+def test_a_formula_gives_its_saved_result_or_an_error(tmp_path):
+    workbook(tmp_path / "a.xlsx", Data=[["name", "n"], ["lamp", "=1+1"], ["desk", 3], ["rug", "=2+2"]])
+    with zipfile.ZipFile(tmp_path / "a.xlsx") as old, zipfile.ZipFile(tmp_path / "b.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(rb"(<f>2\+2</f>)<v ?/?>(</v>)?", rb"\1<v>4</v>", old.read(name)))
+    error, *rest = records(tmp_path / "b.xlsx")
+    assert "never been calculated" in str(error)
+    assert rest == [{"name": "desk", "n": "3"}, {"name": "rug", "n": "4"}]
+
+
+def test_parquet_values_read_as_they_would_be_typed(tmp_path):
+    arrow = pytest.importorskip("pyarrow", reason="the file is written by pyarrow, which the ray extra brings")
+    from pyarrow import parquet
+
+    columns = {
+        "id": (arrow.array(["007", None]).dictionary_encode(), "007"),
+        "single": (arrow.array([1.1, None], arrow.float32()), "1.1"),
+        "count": ([1200.0, float("nan")], "1200"),
+        "price": ([Decimal("1.10"), None], "1.10"),
+        "day": ([datetime(2024, 3, 5), None], "2024-03-05"),
+        "new": ([False, None], False),
+        "sizes": ([[8, 10], None], ["8", "10"]),
+    }
+    parquet.write_table(arrow.table({name: values for name, (values, _) in columns.items()}), tmp_path / "p.parquet")
+    expected = {name: typed for name, (_, typed) in columns.items()}
+    assert records(tmp_path / "p.parquet") == [expected, dict.fromkeys(columns)]
