@@ -4,7 +4,6 @@
 // An inserted token takes the origin of its left neighbour, so the tokens of one join share an origin.
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 
 namespace d2t {
@@ -19,13 +18,41 @@ struct Choice {
     float probability;
 };
 
-// The likeliest class. The first wins a tie.
+// The likeliest class. The first wins a tie, and a NaN never wins, so that the loop ends whatever the weights.
 inline Choice likeliest(const float* probabilities, int classes) {
-    Choice best{0, probabilities[0]};
-    for (int index = 1; index < classes; ++index) {
+    Choice best{0, 0.0f};
+    for (int index = 0; index < classes; ++index) {
         if (probabilities[index] > best.probability) best = {index, probabilities[index]};
     }
     return best;
+}
+
+struct Growth {
+    int32_t placeholders;
+    float probability;  // of the counts that were chosen
+
+    // A join that grows is as likely as all its choices together. One that is confirmed is asked again each round, and
+    // must not lose confidence for that.
+    float rate(float so_far) const {
+        return placeholders > 0 ? so_far * probability : (probability < so_far ? probability : so_far);
+    }
+};
+
+// Chooses how many placeholders follow the anchor at `position` and each token of its join, and writes that to `added`.
+inline Growth grow_join(const int32_t* tokens, const float* counts, int classes, int length, int position, int max_join,
+                        int32_t* added) {
+    int end = position + 1;
+    while (end < length && tokens[end] >= PLACEHOLDER) ++end;
+    const int room = max_join - (end - position - 1);
+    Growth growth{0, 1.0f};
+    for (; position < end; ++position) {
+        const int most = room - growth.placeholders;
+        const Choice count = likeliest(counts + position * classes, most < classes ? most + 1 : classes);
+        added[position] = count.index;
+        growth.placeholders += count.index;
+        growth.probability *= count.probability;
+    }
+    return growth;
 }
 
 // Whether the placeholder at `position` is surer than the nearest one on each side. Neighbours that are filled at once

@@ -1,0 +1,84 @@
+"""Writes a bundle, and keeps it only if it writes the same texts as the PyTorch model."""
+
+import shutil
+import tempfile
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from d2t.export.linking import link
+from d2t.export.subject import Subject
+from d2t.export.tracing import Use, trace
+from d2t.export.weights import store
+from d2t.runtime.backends import open_backend
+from d2t.runtime.bundle import MANIFEST, TOKENIZER, Bundle, graph_file, write_manifest
+from d2t.runtime.errors import D2TError
+from d2t.train.checkpoint import Checkpoint
+from d2t.train.graphs import TorchBackend
+
+# The share of texts that may differ. Rounding tips a choice between two wordings that are almost equally likely.
+TOLERANCES = {"int8": 0.1, "fp16": 0.02, "fp32": 0.01}
+_BATCH_SIZES = (1, 5, 32)  # none of them the traced one
+
+
+def export(checkpoint: Checkpoint, folder: Path, precision: str = "int8", tolerance: float | None = None) -> float:
+    """Returns the share of texts that differ. A failure leaves an older bundle in `folder` as it was."""
+    _check_replaceable(folder)
+    subject: Subject = import_module(f"d2t.export.{checkpoint.task}").subject(checkpoint)
+    tolerance = TOLERANCES[precision] if tolerance is None else tolerance
+    entries: dict[str, Any] = {
+        "task": checkpoint.task,
+        "precision": precision,
+        "graphs": list(subject.graphs),
+        "config": checkpoint.config,
+        "training": checkpoint.training,
+    }
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".export-") as scratch:
+        draft = Path(scratch, "bundle")
+        draft.mkdir()
+        _write_graphs(subject, precision, draft)
+        checkpoint.tokenizer.save(str(draft / TOKENIZER), pretty=False)
+        write_manifest(draft, **entries)
+        compared, share = _compare(subject, Bundle.open(draft, checkpoint.task), tolerance)
+        write_manifest(draft, **entries, parity={"texts": compared, "differing": round(share, 4), "allowed": tolerance})
+        if folder.exists():
+            shutil.move(folder, Path(scratch, "older"))
+        draft.rename(folder)
+    return share
+
+
+def _check_replaceable(folder: Path) -> None:
+    def is_ours(path: Path) -> bool:
+        return path.name in (MANIFEST, TOKENIZER) or path.suffix == ".onnx" or path.match("weights-*.safetensors")
+
+    if folder.is_dir() and not any(folder.iterdir()):
+        return
+    if folder.exists() and not ((folder / MANIFEST).is_file() and all(map(is_ours, folder.iterdir()))):
+        raise D2TError(f"{folder} holds something other than a bundle, which would be lost. Give a new folder.")
+
+
+def _write_graphs(subject: Subject, precision: str, folder: Path) -> None:
+    traces = {name: trace(subject.model, graph) for name, graph in subject.graphs.items()}
+    uses: dict[str, Use] = {}
+    for traced in traces.values():
+        uses |= {name: use if uses.get(name, use) is use else Use.OTHER for name, use in traced.weights.items()}
+    stored = store(subject.model.state_dict(), uses, precision, folder)
+    for name, traced in traces.items():
+        for for_cpu in (False, True):
+            linked = link(traced, stored, for_cpu=for_cpu)
+            (folder / graph_file(name, for_cpu=for_cpu)).write_bytes(linked.SerializeToString())
+
+
+def _compare(subject: Subject, bundle: Bundle, tolerance: float) -> tuple[int, float]:
+    expected = subject.texts(TorchBackend(subject.model, subject.graphs), max(_BATCH_SIZES))
+    backend = open_backend(bundle, "cpu", None)
+    runs = [subject.texts(backend, batch_size) for batch_size in _BATCH_SIZES]
+    differing = max(([pair for pair in zip(expected, run, strict=True) if pair[0] != pair[1]] for run in runs), key=len)
+    if len(differing) > tolerance * len(expected):
+        raise D2TError(
+            f"The {bundle.precision} bundle disagrees with the PyTorch model on {len(differing)} of {len(expected)} "
+            f"texts, and {tolerance:.0%} may differ, so it was not written. PyTorch wrote {differing[0][0]!r} and the "
+            f"bundle {differing[0][1]!r}. Train for longer, or choose a higher --precision or --tolerance."
+        )
+    return len(expected), len(differing) / len(expected)

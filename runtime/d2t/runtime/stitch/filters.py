@@ -1,0 +1,168 @@
+"""The filters of the template language. Each takes the data's `Reading`, a value, and its own arguments."""
+
+from collections.abc import Callable
+from decimal import Decimal
+from functools import cache, lru_cache
+from typing import Any
+
+import inflect
+from babel import numbers
+from jinja2 import filters as jinja
+
+from d2t.runtime.errors import RecordError
+from d2t.runtime.stitch.dates import format_date
+from d2t.runtime.stitch.values import ARITHMETIC, Reading, Value, as_text, quoted, rounded, shortened
+
+MAX_TEXT = 1_000_000  # characters that an expression may build
+_MAX_DECIMALS = 20
+_SCALES = ("", " thousand", " million", " billion", " trillion")
+_english = inflect.engine()
+
+
+def number(reading: Reading, value: Value, decimals: Value = None) -> str:
+    amount = reading.number(value)
+    return f"{shortened(amount, 2) if decimals is None else rounded(amount, _decimals(decimals)):,f}"
+
+
+def compact(reading: Reading, value: Value, decimals: Value = Decimal(1)) -> str:
+    for power, scale in enumerate(_SCALES):
+        # Rounding comes before the choice of scale, or 999,999,950 would be "1,000 million".
+        amount = rounded(reading.number(value).scaleb(-3 * power, ARITHMETIC), _decimals(decimals))
+        written = f"{amount.normalize(ARITHMETIC):,f}{scale}"
+        if abs(amount) < 1000:
+            break
+    return written
+
+
+def percent(reading: Reading, value: Value, decimals: Value = None) -> str:
+    if isinstance(value, str) and value.endswith("%"):
+        amount = reading.number(value[:-1].rstrip())
+    else:
+        amount = shortened(reading.number(value).scaleb(2, ARITHMETIC), 1).normalize(ARITHMETIC)
+    return f"{number(reading, amount, decimals)}%"
+
+
+def currency(reading: Reading, value: Value, code: Value, decimals: Value = None) -> str:
+    symbol, digits = _currency(as_text(code).upper())
+    amount = reading.number(value)
+    if isinstance(value, str) and any(sign in value and sign not in symbol for sign in "$£€¥₹"):
+        raise RecordError(f"{quoted(value)} is not in {code}")
+    if decimals is not None:
+        digits = _decimals(decimals)
+    elif amount == amount.to_integral_value():
+        digits = 0
+    amount = rounded(amount, digits)
+    return f"{'-' if amount < 0 else ''}{symbol}{amount.copy_abs():,f}"
+
+
+def ordinal(reading: Reading, value: Value) -> str:
+    amount = reading.number(value)
+    if amount != amount.to_integral_value() or amount < 0:
+        raise RecordError(f"{quoted(value)} is not a whole number from 0 up, so it has no ordinal")
+    return _english.ordinal(str(int(amount)))
+
+
+def words(reading: Reading, value: Value) -> str:
+    if isinstance(value, str) and value[:-2].isdecimal() and value[-2:] in ("st", "nd", "rd", "th"):
+        return _english.ordinal(words(reading, value[:-2]))
+    try:
+        return str(_english.number_to_words(as_text(reading.number(value)), comma=""))
+    except inflect.NumOutOfRangeError as error:
+        raise RecordError(f"{quoted(value)} is too large to write in words") from error
+
+
+def quantity(reading: Reading, value: Value, noun: Value, plural: Value = None) -> str:
+    amount, singular = number(reading, value), as_text(noun)
+    return f"{amount} {singular if amount == '1' else as_text(plural or _plural(singular))}"
+
+
+def series(reading: Reading, value: Value, separator: Value = None, conjunction: Value = "and") -> str | None:
+    items = value if isinstance(value, tuple) else split(reading, value, separator) if separator else (value,)
+    *others, last = [as_text(item) for item in items] or [""]
+    return f"{', '.join(others)} {as_text(conjunction)} {last}" if others else last or None
+
+
+def date(reading: Reading, value: Value, pattern: Value = "d MMMM y") -> str:
+    return format_date(as_text(value), as_text(pattern), reading.dates)
+
+
+def split(_: Reading, value: Value, separator: Value = None) -> tuple[Value, ...]:
+    return tuple(filter(None, map(str.strip, as_text(value).split(as_text(separator) if separator else None))))
+
+
+def replace(_: Reading, value: Value, old: Value, new: Value) -> str:
+    text, old, new = map(as_text, (value, old, new))
+    check_length(len(text) + text.count(old) * (len(new) - len(old)))
+    return text.replace(old, new)
+
+
+def join(_: Reading, value: Value, separator: Value = "") -> str:
+    items, separator = [as_text(item) for item in _items(value)], as_text(separator)
+    check_length(sum(len(item) + len(separator) for item in items))
+    return separator.join(items)
+
+
+def check_length(characters: int) -> None:
+    if characters > MAX_TEXT:
+        raise RecordError(f"the result would be longer than {MAX_TEXT:,} characters, the limit for an expression")
+
+
+def _decimals(value: Value) -> int:
+    if not isinstance(value, Decimal) or value not in range(_MAX_DECIMALS + 1):
+        raise RecordError(f"{quoted(value)} is not a number of decimals from 0 to {_MAX_DECIMALS}")
+    return int(value)
+
+
+def _items(value: Value) -> tuple[Value, ...] | str:
+    return value if isinstance(value, tuple) else as_text(value)
+
+
+@cache
+def _currency(code: str) -> tuple[str, int]:
+    if not numbers.is_currency(code):
+        raise RecordError(f"{quoted(code)} is not a currency code such as 'GBP', 'USD' or 'EUR'")
+    symbol = numbers.get_currency_symbol(code, "en")
+    return symbol + " " * symbol[-1].isalpha(), numbers.get_currency_precision(code)
+
+
+@lru_cache(maxsize=1000)
+def _plural(noun: str) -> str:
+    return _english.plural_noun(noun)
+
+
+def _on_text(change: Callable[[str], Value]) -> Callable[..., Value]:
+    return lambda _, value: change(as_text(value))
+
+
+def _on_numbers(combine: Callable[[list[Decimal]], Any]) -> Callable[..., Value]:
+    return lambda reading, value: combine([reading.number(item) for item in _as_list(value)])
+
+
+def _as_list(value: Value) -> tuple[Value, ...]:
+    return value if isinstance(value, tuple) and value else (value,)
+
+
+FILTERS: dict[str, Callable[..., Value]] = {
+    function.__name__: function
+    for function in (number, compact, percent, currency, ordinal, words, quantity, series, date, split, replace, join)
+} | {
+    "lower": _on_text(str.lower),
+    "upper": _on_text(str.upper),
+    "capitalize": _on_text(str.capitalize),
+    "title": _on_text(jinja.do_title),
+    "trim": _on_text(str.strip),
+    "strip": _on_text(str.strip),
+    "string": _on_text(str),
+    "startswith": lambda _, value, start: as_text(value).startswith(as_text(start)),
+    "endswith": lambda _, value, end: as_text(value).endswith(as_text(end)),
+    "length": lambda _, value: Decimal(len(_items(value))),
+    "first": lambda _, value: next(iter(_items(value)), None),
+    "last": lambda _, value: next(reversed(_items(value)), None),
+    "float": lambda reading, value: reading.number(value),
+    "int": lambda reading, value: Decimal(int(reading.number(value))),
+    "abs": lambda reading, value: reading.number(value).copy_abs(),
+    "round": lambda reading, value, decimals=Decimal(0): rounded(reading.number(value), _decimals(decimals)),
+    "min": _on_numbers(min),
+    "max": _on_numbers(max),
+    "sum": _on_numbers(sum),
+}

@@ -1,0 +1,216 @@
+"""A template: plans, units and pinned joins, read from TOML."""
+
+import hashlib
+import tomllib
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from functools import lru_cache
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, Self
+
+from d2t.runtime.errors import D2TError, RecordError
+from d2t.runtime.files import field_key, open_text
+from d2t.runtime.stitch.expressions import suggestion
+from d2t.runtime.stitch.units import Candidate, Phrase, Unit
+from d2t.runtime.stitch.values import DATE_ORDERS, DECIMAL_MARKS, Reading, Value, as_typed
+from d2t.runtime.stitch.wording import spaced
+
+FORMAT_VERSION = 1
+MAX_TEMPLATE = 1_000_000  # characters
+_KEYS = ["plans", "units", "joins", "missing", "decimal", "dates", "version"]
+
+
+class Template:
+    """Make one with `load` or `parse`."""
+
+    def __init__(self, source: str, name: str, settings: Mapping[str, str | None]) -> None:
+        self.source, self.name = source, name
+        try:
+            document = _document(source) | {key: value for key, value in settings.items() if value}
+            self.decimal = _choice(document, "decimal", DECIMAL_MARKS)
+            self.dates = _choice(document, "dates", DATE_ORDERS)
+            self._missing = frozenset(text.strip().casefold() for text in _texts(document, "missing"))
+            units = _units(document.get("units"), Reading(self.decimal or ".", self.dates))
+            self._plans = [_plan(plan, units) for plan in _texts(document, "plans")] or [list(units)]
+            self._pins = _pins(document.get("joins", {}), units)
+        except D2TError as error:
+            message = str(error)
+            raise D2TError(f"{name}: {message}{'' if message.endswith(('.', '?')) else '.'}") from None
+        planned = {unit for plan in self._plans for unit in plan}
+        self._units = [unit for unit in units.values() if unit.name in planned]
+        self._fields = {key: field for unit in self._units for key, field in unit.fields.items()}
+        self._columns = lru_cache(maxsize=256)(self._match_columns)
+        self._pins_between = lru_cache(maxsize=4096)(self._find_pins)
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        with open_text(Path(path)) as file:
+            return cls.parse(file.read(MAX_TEMPLATE + 1), name=Path(path).name)
+
+    @classmethod
+    def parse(cls, text: str, name: str = "the template") -> Self:
+        return cls(text, name, {})
+
+    def reading_as(self, *, decimal: str | None = None, dates: str | None = None) -> Self:
+        """A copy with these in place of the template's own `decimal` and `dates`."""
+        return type(self)(self.source, self.name, {"decimal": decimal or self.decimal, "dates": dates or self.dates})
+
+    @property
+    def fields(self) -> frozenset[str]:
+        return frozenset(self._fields.values())
+
+    def check(self, columns: Iterable[str], source_name: str = "the data") -> None:
+        """Raise D2TError if the template uses a field that is not among `columns`."""
+        columns = tuple(columns)
+        found, by_key = self._columns(columns), {field_key(column): column for column in columns}
+        for unit in self._units:
+            for key, field in unit.fields.items():
+                if key not in found:
+                    close = get_close_matches(key, by_key, n=1)
+                    cure = f"Did you mean '{by_key[close[0]]}'?" if close else f"It has: {', '.join(columns[:40])}."
+                    raise D2TError(
+                        f"{self.name}: unit '{unit.name}' uses {{{field}}}, which {source_name} does not have. {cure}"
+                    )
+
+    def _fill(self, record: Mapping[str, Any], seed: int) -> tuple[list[Phrase], tuple[str | None, ...]]:
+        """The record's phrases in the order of a plan, and the pin of each gap between them. For the stitcher."""
+        values = self._values(record)
+        choices = {}
+        for unit in self._units:
+            try:
+                if phrases := unit.phrases(*map(values.get, unit.fields)):
+                    choices[unit.name] = phrases
+            except RecordError as error:
+                raise RecordError(f"{error} (unit '{unit.name}' in {self.name})") from None
+        if not choices:
+            raise RecordError(f"no unit of {self.name} has anything to say; it uses {', '.join(self._fields.values())}")
+        if len(self._plans) == 1 and max(map(len, choices.values())) == 1:
+            chosen = [choices[name][0] for name in self._plans[0] if name in choices]
+        else:
+            chosen = self._choose(choices, seed)
+        return chosen, self._pins_between(*[phrase.unit for phrase in chosen])
+
+    def _choose(self, choices: Mapping[str, list[Phrase]], seed: int) -> list[Phrase]:
+        # Drawn from the phrases, so that a column's place or a number's spelling in the file changes nothing.
+        said = "\0".join([segment.text for phrases in choices.values() for segment in phrases[0].segments])
+        luck = int.from_bytes(hashlib.blake2b(f"{seed}\0{said}".encode(errors="replace")).digest())
+        plans = [plan for plan in self._plans if not choices.keys().isdisjoint(plan)]
+        luck, index = divmod(luck, len(plans))
+        chosen = []
+        for name in plans[index]:
+            if name in choices:
+                luck, index = divmod(luck, len(choices[name]))
+                chosen.append(choices[name][index])
+        return chosen
+
+    def _values(self, record: Mapping[str, Any]) -> dict[str, Value]:
+        if not hasattr(record, "keys"):
+            raise RecordError(f"a record maps field names to values, and this is a {type(record).__name__}")
+        values = {}
+        for key, column in self._columns(tuple(record.keys())).items():
+            try:
+                values[key] = as_typed(record[column], self._missing)
+            except RecordError as error:
+                raise RecordError(f"{column}: {error}") from None
+        return values
+
+    def _match_columns(self, columns: tuple[str, ...]) -> dict[str, str]:
+        """The column for each of the template's fields that has one."""
+        matches: dict[str, list[str]] = {}
+        for column in columns:
+            if (key := field_key(str(column))) in self._fields:
+                matches.setdefault(key, []).append(column)
+        for key, found in matches.items():
+            if self._fields[key] in found:
+                found[:] = [self._fields[key]]
+            elif len(found) > 1:
+                raise RecordError(
+                    f"{{{self._fields[key]}}} in {self.name} could be '{found[0]}' or '{found[1]}'; rename one of them"
+                )
+        return {key: found[0] for key, found in matches.items()}
+
+    def _find_pins(self, *units: str) -> tuple[str | None, ...]:
+        def pin(left: str, right: str) -> str | None:
+            keys = (left, right), ("*", right), (left, "*"), ("*", "*")
+            return next((self._pins[key] for key in keys if key in self._pins), None)
+
+        return tuple(pin(left, right) for left, right in pairwise(units))
+
+
+def _document(source: str) -> dict[str, Any]:
+    if len(source) > MAX_TEMPLATE:
+        raise D2TError(f"it is longer than {MAX_TEMPLATE:,} characters, the limit for a template")
+    try:
+        document = tomllib.loads(source.removeprefix("\ufeff"))
+    except (ValueError, RecursionError) as error:
+        raise D2TError(
+            f'it is not valid TOML: {error}. Text goes in straight quotes, as in name = "{{name}}"'
+        ) from None
+    if document.get("version", FORMAT_VERSION) != FORMAT_VERSION:
+        raise D2TError(f"it has version {document['version']!r}, and this d2t reads {FORMAT_VERSION}. Upgrade d2t")
+    for key in document:
+        if key not in _KEYS:
+            raise D2TError(f"'{key}' is not a key of a template{suggestion(key, _KEYS)}")
+    return document
+
+
+def _choice(document: Mapping[str, Any], key: str, allowed: tuple[str, ...]) -> str | None:
+    if document.get(key) not in (None, *allowed):
+        raise D2TError(f'{key} is {document[key]!r}. Give "{allowed[0]}" or "{allowed[1]}"')
+    return document.get(key)
+
+
+def _texts(document: Mapping[str, Any], key: str) -> list[str]:
+    entry = document.get(key, [])
+    texts = entry if isinstance(entry, list) else [entry]
+    if not all(isinstance(text, str) for text in texts):
+        raise D2TError(f'{key} must be a list of texts in quotes, as in {key} = ["..."]')
+    return texts
+
+
+def _units(table: object, reading: Reading) -> dict[str, Unit]:
+    if not isinstance(table, dict) or not table:
+        raise D2TError('it has no units. Add a line [units], and below it lines such as name = "{name}"')
+    units = {}
+    for name, entry in table.items():
+        try:
+            if name != name.strip() or name in ("", "*") or set(name) & set("|>"):
+                raise D2TError("plans and joins cannot spell that name. Use letters, digits and '_'")
+            if name == "plans" and "|" in str(entry) and "{" not in str(entry):
+                raise D2TError("plans is below [units], so it reads as a unit. Move it to the top of the file")
+            entries = entry if isinstance(entry, list) and entry else [entry]
+            units[name] = Unit(name, [_candidate(candidate, reading) for candidate in entries])
+        except D2TError as error:
+            raise D2TError(f"unit '{name}': {error}") from None
+    return units
+
+
+def _candidate(entry: object, reading: Reading) -> Candidate:
+    parts = entry if isinstance(entry, dict) else {"say": entry}
+    if not {"say"} <= parts.keys() <= {"say", "when"} or not all(isinstance(part, str) for part in parts.values()):
+        raise D2TError(f'{entry!r:.80} is not a candidate. Give a text in quotes, or {{ when = "...", say = "..." }}')
+    return Candidate(parts["say"], parts.get("when"), reading)
+
+
+def _plan(plan: str, units: Mapping[str, Unit]) -> list[str]:
+    names = [name.strip() for name in plan.split("|")]
+    for name in names:
+        if name not in units:
+            raise D2TError(f"the plan \"{plan:.80}\" names '{name}', which is not a unit{suggestion(name, units)}")
+    return names
+
+
+def _pins(table: object, units: Mapping[str, Unit]) -> dict[tuple[str, str], str]:
+    if not isinstance(table, dict):
+        raise D2TError('joins must be a line [joins], and below it lines such as "area > near" = ", "')
+    pins = {}
+    for key, wording in table.items():
+        left, arrow, right = map(str.strip, key.partition(">"))
+        if not arrow or not isinstance(wording, str):
+            raise D2TError(f'the join \'{key}\' must read "left > right" = "wording", with a unit or * on each side')
+        for name in (left, right):
+            if name != "*" and name not in units:
+                raise D2TError(f"the join '{key}' names '{name}', which is not a unit{suggestion(name, units)}")
+        pins[left, right] = spaced(wording)
+    return pins

@@ -1,0 +1,101 @@
+"""A template's units: candidate wordings with slots, and the phrases that a record makes of them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from d2t.runtime.errors import D2TError, RecordError
+from d2t.runtime.stitch.comparison import holds
+from d2t.runtime.stitch.expressions import Expression, Values
+from d2t.runtime.stitch.values import Reading, Value, as_text
+from d2t.runtime.stitch.wording import Segment, settle_phrase
+
+_BRACES = re.compile(r"""\{\{|\}\}|\{((?:[^{}'"]|'[^']*'|"[^"]*")*+)\}|[{}]""")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Phrase:
+    """A unit as one record fills it. Records that fill it alike share one, so it is compared by identity."""
+
+    unit: str
+    segments: tuple[Segment, ...]
+
+
+class Candidate:
+    def __init__(self, say: str, when: str | None, reading: Reading) -> None:
+        self.when = None if when is None else _expression(when, f'when = "{when}"', reading)
+        self._parts = list(_parse(say, reading))
+        if not say.strip():
+            raise D2TError("a candidate is empty. Give it words or a slot; a unit that has no values is left out")
+        expressions = [part for part in (self.when, *self._parts) if isinstance(part, Expression)]
+        self.fields = {key: name for expression in expressions for key, name in expression.fields.items()}
+
+    def fill(self, values: Values) -> tuple[Segment, ...]:
+        """Nothing, if this candidate is not eligible."""
+        if self.when and not holds(self.when.evaluate(values)):
+            return ()
+        segments = []
+        for part in self._parts:
+            if isinstance(part, Segment):
+                segments.append(part)
+            elif (value := part.evaluate(values)) is None or value == ():
+                return ()
+            elif text := _written(value, part):
+                field = next(iter(part.fields.values()), None)
+                segments.append(Segment(text, "value" if field else "template", field))
+        return settle_phrase(segments)
+
+
+class Unit:
+    def __init__(self, name: str, candidates: Sequence[Candidate]) -> None:
+        self.name = name
+        self.fields = {key: name for candidate in candidates for key, name in candidate.fields.items()}
+        conditional = [candidate for candidate in candidates if candidate.when]
+        self._ranks = conditional, [candidate for candidate in candidates if not candidate.when]
+        self.phrases = lru_cache(maxsize=2048)(self._phrases)  # Most columns have few distinct values.
+
+    def _phrases(self, *values: Value) -> list[Phrase]:
+        """The equally good phrases for the values of `fields`, in that order."""
+        by_key = dict(zip(self.fields, values, strict=True))
+        for rank in self._ranks:
+            if phrases := [Phrase(self.name, filled) for candidate in rank if (filled := candidate.fill(by_key))]:
+                return phrases
+        return []
+
+
+def _written(value: Value, slot: Expression) -> str:
+    try:
+        return as_text(value)
+    except RecordError as error:
+        raise RecordError(f"{', '.join(slot.fields.values())}: {error}") from None
+
+
+def _expression(source: str, shown: str, reading: Reading) -> Expression:
+    try:
+        return Expression(source, reading)
+    except D2TError as error:
+        raise D2TError(f"{shown[:80]}: {error}") from None
+
+
+def _parse(say: str, reading: Reading) -> Iterator[Segment | Expression]:
+    words, position = "", 0
+    for found in _BRACES.finditer(say):
+        words += say[position : found.start()]
+        position = found.end()
+        if found[0] in ("{{", "}}"):
+            words += found[0][0]
+        elif found[1] is None:
+            raise D2TError(f"the '{found[0]}' at character {position} has no partner. To write a brace, double it")
+        else:
+            yield from _own_words(words)
+            yield _expression(found[1], found[0], reading)
+            words = ""
+    if doubled := re.search(r"\{\{\s*(\w+)[^{}]*\}\}", say):
+        raise D2TError(f"{doubled[0]} has double braces, and a slot has single ones: {{{doubled[1]}}}")
+    yield from _own_words(words + say[position:])
+
+
+def _own_words(words: str) -> Iterator[Segment]:
+    if words:
+        yield Segment(re.sub(r" (?=[,.;](?: |$))", "", re.sub(r"[ \t\r\n]+", " ", words)), "template")
