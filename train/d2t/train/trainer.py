@@ -5,7 +5,6 @@ import random
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -129,12 +128,12 @@ class _Run:
 
     def _batches(self) -> Iterator[Batch]:
         progress = self.progress
-        for progress.pool in count(progress.pool):
+        while True:
             batches = self.task.pool(random.Random(f"{self.schedule.seed} {progress.pool}"))
             for batch in batches[progress.used_of_pool :]:
                 progress.used_of_pool += 1
                 yield batch
-            progress.used_of_pool = 0
+            progress.pool, progress.used_of_pool = progress.pool + 1, 0
 
     def _step(self, batch: Batch) -> float:
         # Dropout depends on the seed and the step alone, so a resumed run needs no generator state.

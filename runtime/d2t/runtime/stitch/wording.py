@@ -10,7 +10,7 @@ from d2t.runtime.stitch.articles import article
 Kind = Literal["value", "template", "join"]
 
 _CLOSERS = "\"'”’)]"
-_CLINGING = tuple(",.;:!?)]") + ("'s", "’s")
+_CLINGING = (*",.;:!?)]", "'s", "’s")
 _ABBREVIATION = (
     r"(?<!\b[A-Za-z])(?<!\b(?:[Nn]o|vs|St|Dr|Mr|Ms|Co|ca|sq|ft|oz|lb))(?<!\b(?:Mrs|Inc|Ltd|etc|est|min|max))"
 )

@@ -97,7 +97,7 @@ class Batcher:
 
 
 def _canvas(example: Example, placeholders: bool, written: float, rng: Random) -> Canvas:
-    """Each piece is there with chance `written`. The others are placeholders, or else left for the counts to ask for."""
+    """Each piece is there with chance `written`. The others are placeholders, or left for the counts to ask for."""
     joins = dict(zip(example.source.gaps, example.joins, strict=True))
     positions: list[list[int]] = []
     for origin in example.source.anchors:

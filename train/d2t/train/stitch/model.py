@@ -12,6 +12,7 @@ from d2t.cpp_ops import ANCHOR, FIRST_PIECE, PLACEHOLDER
 from d2t.runtime.stitch.lexicon import Lexicon
 from d2t.runtime.stitch.source import Layout
 from d2t.train.checkpoint import Checkpoint
+from d2t.train.stitch.habits import HABITS
 from d2t.train.stitch.layers import DecoderLayer, EncoderLayer, Stack, padding_bias
 
 NO_TARGET = -100
@@ -41,6 +42,8 @@ class Encoder(nn.Module):
         width = config.encoder.width
         self.words = nn.Embedding(vocabulary_size, width)
         self.positions = nn.Embedding(config.layout.max_source_tokens, width)
+        self.habits = nn.Embedding(vocabulary_size, HABITS).requires_grad_(False)  # counted, not learnt
+        self.from_habits = nn.Linear(HABITS, width, bias=False)
         self.capital = nn.Parameter(torch.zeros(width))
         self.norm = nn.LayerNorm(width, eps=1e-12)
         self.dropout = nn.Dropout(config.dropout)
@@ -48,7 +51,8 @@ class Encoder(nn.Module):
 
     def forward(self, ids: Tensor, capitals: Tensor) -> Tensor:
         positions = self.positions(torch.arange(ids.shape[1], device=ids.device))
-        states = self.dropout(self.norm(self.words(ids) + positions + capitals[..., None] * self.capital))
+        features = self.from_habits(self.habits(ids)) + capitals[..., None] * self.capital
+        states = self.dropout(self.norm(self.words(ids) + positions + features))
         bias = padding_bias(ids)
         for layer in self.layers:
             states = layer(states, bias)
@@ -93,9 +97,10 @@ class LexiconEmbeddings(nn.Module):
         self.marks = nn.Parameter(0.3 * torch.randn(FIRST_PIECE, width))
         self.read = nn.Parameter(0.3 * torch.randn(len(pieces), width))
         self.written = nn.Parameter(0.02 * torch.randn(len(pieces), width))
-        self.around = nn.Linear(3 * config.encoder.width, width)
+        self.around = nn.Linear(3 * (config.encoder.width + HABITS), width)
 
     def anchors(self, encoder: Encoder, ids: Tensor, states: Tensor) -> Tensor:
+        states = torch.cat([states, encoder.habits(ids)], dim=-1)
         edged = functional.pad(states * (ids != 0)[..., None], (0, 0, 1, 1))
         return self.around(torch.cat([edged[:, :-2], states, edged[:, 2:]], dim=-1))
 
@@ -130,6 +135,8 @@ class StitchModel(nn.Module):
         for module in self.modules():
             if isinstance(module, nn.Linear | nn.Embedding):
                 nn.init.normal_(module.weight, std=0.02)
+        for unused_at_first in (self.encoder.habits, self.encoder.from_habits):
+            nn.init.zeros_(unused_at_first.weight)
 
     @classmethod
     def from_checkpoint(cls, checkpoint: Checkpoint) -> Self:

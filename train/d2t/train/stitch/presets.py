@@ -83,7 +83,7 @@ def _copy_bert(pretrained: nn.Module, encoder: Encoder) -> None:
     for ours, theirs in zip(_parts(encoder, nn.LayerNorm), _parts(pretrained, nn.LayerNorm), strict=True):
         ours.load_state_dict(theirs.state_dict())
     linears = iter(_parts(pretrained, nn.Linear))
-    for name, ours in encoder.named_modules():
+    for name, ours in encoder.layers.named_modules():
         if isinstance(ours, nn.Linear):
             merged = [next(linears) for _ in range(3 if name.endswith("query_key_value") else 1)]
             ours.weight.copy_(torch.cat([linear.weight for linear in merged]))

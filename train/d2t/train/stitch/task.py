@@ -11,6 +11,7 @@ from d2t.runtime.stitch.lexicon import Lexicon
 from d2t.train.checkpoint import Checkpoint
 from d2t.train.stitch.corpus import Corpus
 from d2t.train.stitch.examples import Batcher
+from d2t.train.stitch.habits import count_habits
 from d2t.train.stitch.model import Config, StitchModel
 from d2t.train.stitch.pairs import Pair, Tagger, lexicon_rule, marked_rule, part_of_speech_rule
 from d2t.train.stitch.presets import with_pieces
@@ -53,6 +54,9 @@ def stitch_task(start: Checkpoint, recipe: Recipe) -> Task:
         start = with_pieces(start, [run for run, count in runs.most_common() if count >= _COMMON_RUN])
     model = StitchModel.from_checkpoint(start)
     model.encoder.words.requires_grad_(paper)  # Frozen, pretrained embeddings spare the optimiser half its work.
+    if not paper and not model.encoder.habits.weight.any():
+        texts = (text for corpus in training for text in dict.fromkeys(corpus.paragraphs))
+        model.encoder.habits.weight.copy_(count_habits(texts, start.tokenizer))
     batcher = Batcher(model.config, start.tokenizer)
 
     def pool(rng: Random) -> list[Batch]:
