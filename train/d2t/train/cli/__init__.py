@@ -9,8 +9,10 @@ from d2t.train.extra import require_training_libraries
 
 _TRAINING = (
     "stitch",
+    "complete",
 )
 _EVALUATION: tuple[str, ...] = (
+    "e2e",
 )
 
 
