@@ -29,6 +29,15 @@ Record = Mapping[str, Any]
 Errors = Literal["raise", "yield"]
 
 
+class Order(NamedTuple):
+    """One record, with what `render` would be told about it."""
+
+    template: Template
+    record: Record
+    seed: int = 0
+    frozen: bool = False
+
+
 class _Job(NamedTuple):
     phrases: list[Phrase]
     skeleton: Skeleton
@@ -120,16 +129,15 @@ class Stitcher:
         """
         if isinstance(records, Mapping):
             raise D2TError("render takes several records. For one, give [record].")
+        return self._run(self._jobs(records, lambda row: self._job_for_record(template, row, seed, frozen)), errors)
 
-        def job(record: Record) -> _Job:
-            made = self._job(*template._fill(record, seed))
-            if frozen and None in made.skeleton.given:
-                gap = made.skeleton.given.index(None)
-                key = f"{made.phrases[gap].unit} > {made.phrases[gap + 1].unit}"
-                raise RecordError(f'the join "{key}" has no pin; add it under [joins] in {template.name}')
-            return made
+    def render_mixed(self, orders: Iterable[Order | Sequence[str]]) -> Iterator[Stitched | RecordError]:
+        """For a server: records of different templates and lists of units, in shared batches. Errors are yielded."""
 
-        return self._run(self._jobs(records, job), errors)
+        def job(order: Order | Sequence[str]) -> _Job:
+            return self._job_for_record(*order) if isinstance(order, Order) else self._job_for_units(order)
+
+        return self._run(self._jobs(orders, job), "yield")
 
     def _jobs(self, inputs: Iterable[Any], make: Callable[[Any], _Job]) -> Iterator[_Job | Exception]:
         """Whatever `inputs` raises comes last, so that the texts before it are not lost."""
@@ -141,6 +149,14 @@ class Stitcher:
                     yield error
         except Exception as error:
             yield error
+
+    def _job_for_record(self, template: Template, record: Record, seed: int, frozen: bool) -> _Job:
+        made = self._job(*template._fill(record, seed))
+        if frozen and None in made.skeleton.given:
+            gap = made.skeleton.given.index(None)
+            key = f"{made.phrases[gap].unit} > {made.phrases[gap + 1].unit}"
+            raise RecordError(f'the join "{key}" has no pin; add it under [joins] in {template.name}')
+        return made
 
     def _job_for_units(self, units: Sequence[str]) -> _Job:
         if isinstance(units, str | Mapping) or not isinstance(units, Iterable):
