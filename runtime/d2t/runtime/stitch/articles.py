@@ -48,5 +48,5 @@ def _is_spelt_out(word: str) -> bool:
     if not capitals or capitals in _SHORT_WORDS or word[0] in "AEIO":
         return False
     if word[0] == "U":
-        return len(capitals) <= 4 or not capitals.isupper()
+        return len(capitals) <= 4 or capitals in ("UNESCO", "UNHCR") or not capitals.isupper()
     return capitals in _SPELT_OUT or not _SAID_AS_A_WORD.match(capitals)

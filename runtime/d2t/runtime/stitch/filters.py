@@ -66,7 +66,7 @@ def words(reading: Reading, value: Value) -> str:
     if isinstance(value, str) and value[:-2].isdecimal() and value[-2:] in ("st", "nd", "rd", "th"):
         return _english.ordinal(words(reading, value[:-2]))
     try:
-        return str(_english.number_to_words(as_text(reading.number(value)), comma=""))
+        return str(_english.number_to_words(as_text(reading.number(value)))).replace(",", "")
     except inflect.NumOutOfRangeError as error:
         raise RecordError(f"{quoted(value)} is too large to write in words") from error
 

@@ -28,6 +28,9 @@ class Segment(NamedTuple):
     field: str | None = None
 
 
+_FULL_STOP = Segment(".", "join")
+
+
 def settle_phrase(segments: Sequence[Segment]) -> tuple[Segment, ...]:
     """Apply the rules inside one unit."""
     settled: list[Segment] = []
@@ -75,15 +78,15 @@ def assemble(phrases: Sequence[Sequence[Segment]], joins: Sequence[str]) -> list
         if wording:
             segments.append(Segment(wording, "join"))
         segments += (_starting_sentence(first), *phrase[1:]) if starts_sentence else phrase
-    if segments[-1].kind == "template" and (trimmed := segments[-1].text.rstrip(",;:")):
-        segments[-1] = segments[-1]._replace(text=trimmed)
-    if (
-        not "".join(segment.text[-4:] for segment in segments[-2:])
-        .rstrip(_CLOSERS)
-        .endswith((".", "!", "?", "…", "。"))
-    ):
-        segments.append(Segment(".", "join"))
-    return segments
+    return _with_last_stop(segments)
+
+
+def _with_last_stop(segments: list[Segment]) -> list[Segment]:
+    *rest, last = segments
+    if last.kind == "template" and last.text.endswith((",", ";", ":")):
+        return [*rest, last._replace(text=last.text[:-1] + ".")]
+    ending = last.text.rstrip(_CLOSERS) or (rest[-1].text if rest else "")
+    return segments if ending.endswith((".", "!", "?", "…", "。")) else [*segments, _FULL_STOP]
 
 
 def clings(first: Segment) -> bool:
