@@ -34,7 +34,9 @@ def test_the_portable_graph_has_only_standard_ops_and_agrees_with_pytorch(random
     assert {node.domain for node in onnx.load(path).graph.node} == {""}
     model = StitchModel.from_checkpoint(Checkpoint.from_bundle(Bundle.open(random_bundle, "stitch")))
     ids = np.random.default_rng(0).integers(1, 90, (3, 21), np.int32)
-    outputs = onnxruntime.InferenceSession(path).run(None, {"ids": ids, "capitals": ids % 2})
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.disable_quant_qdq", "1")  # or the CPU would round the activations too
+    outputs = onnxruntime.InferenceSession(path, options).run(None, {"ids": ids, "capitals": ids % 2})
     for output, expected in zip(outputs, model.encode(torch.tensor(ids), torch.tensor(ids % 2)), strict=True):
         np.testing.assert_allclose(output, expected.detach(), atol=1e-3)
 

@@ -42,8 +42,10 @@ class Encoder(nn.Module):
         width = config.encoder.width
         self.words = nn.Embedding(vocabulary_size, width)
         self.positions = nn.Embedding(config.layout.max_source_tokens, width)
-        self.habits = nn.Embedding(vocabulary_size, HABITS).requires_grad_(False)  # counted, not learnt
-        self.from_habits = nn.Linear(HABITS, width, bias=False)
+        self.has_habits = config.preset == "builtin"
+        if self.has_habits:
+            self.habits = nn.Embedding(vocabulary_size, HABITS).requires_grad_(False)  # counted, not learnt
+            self.from_habits = nn.Linear(HABITS, width, bias=False)
         self.capital = nn.Parameter(torch.zeros(width))
         self.norm = nn.LayerNorm(width, eps=1e-12)
         self.dropout = nn.Dropout(config.dropout)
@@ -51,7 +53,9 @@ class Encoder(nn.Module):
 
     def forward(self, ids: Tensor, capitals: Tensor) -> Tensor:
         positions = self.positions(torch.arange(ids.shape[1], device=ids.device))
-        features = self.from_habits(self.habits(ids)) + capitals[..., None] * self.capital
+        features = capitals[..., None] * self.capital
+        if self.has_habits:
+            features = features + self.from_habits(self.habits(ids))
         states = self.dropout(self.norm(self.words(ids) + positions + features))
         bias = padding_bias(ids)
         for layer in self.layers:
@@ -73,7 +77,7 @@ class SharedEmbeddings(nn.Module):
         return encoder.words(ids)
 
     def embed(self, encoder: Encoder, tokens: Tensor, anchors: Tensor) -> Tensor:
-        return torch.where((tokens == ANCHOR)[..., None], anchors, encoder.words(self.word_ids[tokens]))
+        return torch.where((tokens == ANCHOR)[..., None], anchors, encoder.words(self.word_ids[tokens.long()]))
 
     def output_vectors(self, encoder: Encoder, classes: int | None) -> Tensor:
         return encoder.words(self.word_ids[FIRST_PIECE:][:classes])
@@ -132,11 +136,10 @@ class StitchModel(nn.Module):
         self.dropout = nn.Dropout(config.dropout)
         self.layers = nn.ModuleList(DecoderLayer(stack, config.dropout) for _ in range(stack.layers))
         self.placeholder_head = nn.Linear(2 * stack.width, layout.max_join_pieces + 1)
-        for module in self.modules():
+        for name, module in self.named_modules():
             if isinstance(module, nn.Linear | nn.Embedding):
-                nn.init.normal_(module.weight, std=0.02)
-        for unused_at_first in (self.encoder.habits, self.encoder.from_habits):
-            nn.init.zeros_(unused_at_first.weight)
+                # Habits start at zero, so that they do not upset a pretrained encoder.
+                nn.init.normal_(module.weight, std=0.0 if name.endswith("habits") else 0.02)
 
     @classmethod
     def from_checkpoint(cls, checkpoint: Checkpoint) -> Self:

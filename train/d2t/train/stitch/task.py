@@ -54,7 +54,7 @@ def stitch_task(start: Checkpoint, recipe: Recipe) -> Task:
         start = with_pieces(start, [run for run, count in runs.most_common() if count >= _COMMON_RUN])
     model = StitchModel.from_checkpoint(start)
     model.encoder.words.requires_grad_(paper)  # Frozen, pretrained embeddings spare the optimiser half its work.
-    if not paper and not model.encoder.habits.weight.any():
+    if model.encoder.has_habits and not model.encoder.habits.weight.any():
         texts = (text for corpus in training for text in dict.fromkeys(corpus.paragraphs))
         model.encoder.habits.weight.copy_(count_habits(texts, start.tokenizer))
     batcher = Batcher(model.config, start.tokenizer)
