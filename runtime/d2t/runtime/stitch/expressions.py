@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Mapping
 from decimal import Decimal, DecimalException, DivisionByZero, Overflow
 from difflib import get_close_matches
+from functools import partial
 from inspect import signature
 
 from jinja2 import Environment, TemplateSyntaxError, nodes
@@ -49,6 +50,7 @@ class Expression:
             self._evaluate = self._compile(_parse(source))
         except RecursionError as error:
             raise D2TError("it nests too deeply; split it between candidates") from error
+        self.field = next(iter(self.fields.values()), None)  # the one that a span names
 
     def evaluate(self, values: Values) -> Value:
         try:
@@ -136,6 +138,10 @@ class Expression:
                 self._strict(apply, sample, *arguments)({})
             except RecordError as error:
                 raise D2TError(str(error)) from None
+            constants = {name: self._compile(given)({}) for name, given in zip(names, arguments, strict=True)}
+            if None not in constants.values():
+                operand, bound_filter = self._compile(subject), partial(function, reading, **constants)
+                return lambda values: None if (value := operand(values)) is None else bound_filter(value)
         return self._strict(apply, subject, *arguments)
 
     def _comparison(self, node: nodes.Compare) -> Evaluate:

@@ -43,9 +43,9 @@ def percent(reading: Reading, value: Value, decimals: Value = None) -> str:
 
 
 def currency(reading: Reading, value: Value, code: Value, decimals: Value = None) -> str:
-    symbol, digits = _currency(as_text(code).upper())
+    symbol, digits, other_signs = _currency(as_text(code))
     amount = reading.number(value)
-    if isinstance(value, str) and any(sign in value and sign not in symbol for sign in "$£€¥₹"):
+    if isinstance(value, str) and not other_signs.isdisjoint(value):
         raise RecordError(f"{quoted(value)} is not in {code}")
     if decimals is not None:
         digits = _decimals(decimals)
@@ -118,11 +118,12 @@ def _items(value: Value) -> tuple[Value, ...] | str:
 
 
 @cache
-def _currency(code: str) -> tuple[str, int]:
+def _currency(code: str) -> tuple[str, int, set[str]]:
+    code = code.upper()
     if not numbers.is_currency(code):
         raise RecordError(f"{quoted(code)} is not a currency code such as 'GBP', 'USD' or 'EUR'")
     symbol = numbers.get_currency_symbol(code, "en")
-    return symbol + " " * symbol[-1].isalpha(), numbers.get_currency_precision(code)
+    return symbol + " " * symbol[-1].isalpha(), numbers.get_currency_precision(code), set("$£€¥₹") - set(symbol)
 
 
 @lru_cache(maxsize=1000)

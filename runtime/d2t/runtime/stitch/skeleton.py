@@ -14,6 +14,7 @@ from d2t.runtime.stitch.wording import Segment
 NAME, PLURAL_NAME, MODIFIER = "X", "Xs", "x"
 
 _NUMBER = re.compile(r"(?P<lead>[-–:/$£€¥])?(?P<digits>\d+(?:[.,]\d+)*)(?P<ordinal>(?:st|nd|rd|th)\b)?")
+_PLAIN_AMOUNT = re.compile(r"([$£€¥]|(?=\d+[.,]))\d+(?:[.,]\d+)*")
 _CAPITALISED = re.compile(r"\b(?![a-z\d])[^\W\d_]\w*")
 _NAME_RUN = re.compile(r"\bX(?:[ -]X\b)+")
 _CALENDAR = dict.fromkeys(
@@ -41,21 +42,22 @@ class Role(Enum):
 class StandIns:
     def __init__(self, vocabulary: Container[str]) -> None:
         self._vocabulary = vocabulary
+        self._own_words = lru_cache(maxsize=10_000)(self.phrase)
 
     def skeleton(self, segments: Sequence[Segment], opens_text: bool) -> str:
         """A unit as the model sees it."""
-        texts = ["", *(edges(segment.text) for segment in segments), "", ""]
-        shown = []
-        for index, segment in enumerate(segments):
-            before, text, after, then = texts[index : index + 4]
-            if segment.kind == "value":
+        texts = [edges(segment.text) for segment in segments] + ["", ""]
+        shown, before = "", ""
+        for index, (_, kind, field) in enumerate(segments):
+            text, after = texts[index], texts[index + 1]
+            if kind == "value":
                 starts_text = opens_text and index < 2 and before.lower() in ("", "the ")
-                following = (after + then[:20] if after == " " else after)[:20]
-                text = self.hide(text, _role(segment.field, starts_text, before, text[0].isupper(), following))
+                following = (after + texts[index + 2][:20] if after == " " else after)[:20]
+                shown += self.hide(text, _role(field, starts_text, before, text[0].isupper(), following))
             else:
-                text = self.phrase(text)
-            shown.append(text)
-        return "".join(shown)
+                shown += self._own_words(text)
+            before = text
+        return shown
 
     def hide(self, value: str, role: Role) -> str:
         if role is Role.PHRASE or not value[:1].isalpha():
@@ -75,6 +77,8 @@ class StandIns:
 
     def phrase(self, text: str) -> str:
         """Keep the shape of each number and date, and each capitalised word that the model knows."""
+        if amount := _PLAIN_AMOUNT.fullmatch(text):  # as the lines below would have it, but prices seldom repeat
+            return f"{amount[1]}5"
         if not text.islower():
             text = _NAME_RUN.sub(NAME, _CAPITALISED.sub(self._capitalised, text))
         return _NUMBER.sub(_number, text)

@@ -4,6 +4,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 from threading import Lock
 from typing import Any, Literal, NamedTuple, Self, overload
@@ -18,12 +19,12 @@ from d2t.runtime.stitch.result import Joins, Stitched
 from d2t.runtime.stitch.skeleton import StandIns
 from d2t.runtime.stitch.source import Layout
 from d2t.runtime.stitch.template import Template
-from d2t.runtime.stitch.units import Phrase
 from d2t.runtime.stitch.values import as_text, as_typed
-from d2t.runtime.stitch.wording import Segment, clings, leans
+from d2t.runtime.stitch.wording import Edges, Phrase, Segment
 
 CACHED_SKELETONS = 100_000
 _BATCHES_AHEAD = 8  # Reading this far ahead gives batches of like length.
+_EDGES = attrgetter("edges")
 
 Record = Mapping[str, Any]
 Errors = Literal["raise", "yield"]
@@ -41,14 +42,6 @@ class Order(NamedTuple):
 class _Job(NamedTuple):
     phrases: list[Phrase]
     skeleton: Skeleton
-
-
-class _Shown(NamedTuple):
-    """A phrase as the model sees it, and whether a rule settles the join on either side."""
-
-    text: str
-    clings: bool
-    leans: bool
 
 
 class Stitcher:
@@ -173,16 +166,11 @@ class Stitcher:
         return self._job(phrases, (None,) * (len(phrases) - 1))
 
     def _job(self, phrases: list[Phrase], pins: tuple[str | None, ...]) -> _Job:
-        shown = [self._show(phrases[0], True), *map(self._show, phrases[1:])]
-        units, clinging, leaning = zip(*shown, strict=True)
-        if any(clinging) or any(leaning):
-            ruled = zip(pins, leaning, clinging[1:], strict=False)
-            pins = tuple(" " if pin is None and (left or right) else pin for pin, left, right in ruled)
-        return _Job(phrases, Skeleton(units, pins))
+        units = self._show(phrases[0], True), *map(self._show, phrases[1:])
+        return _Job(phrases, Skeleton(units, _given(pins, tuple(map(_EDGES, phrases)))))
 
-    def _as_shown(self, phrase: Phrase, opens_text: bool = False) -> _Shown:
-        segments = phrase.segments
-        return _Shown(self._stand_ins.skeleton(segments, opens_text), clings(segments[0]), leans(segments[-1]))
+    def _as_shown(self, phrase: Phrase, opens_text: bool = False) -> str:
+        return self._stand_ins.skeleton(phrase.segments, opens_text)
 
     def _run(self, jobs: Iterator[_Job | Exception], errors: Errors) -> Iterator[Stitched | RecordError]:
         if errors not in ("raise", "yield"):
@@ -216,3 +204,10 @@ class Stitcher:
             while len(cache) > CACHED_SKELETONS:
                 cache.popitem(last=False)
         return [joins or found[skeleton] for skeleton, joins in zip(skeletons, known, strict=True)]
+
+
+@lru_cache(maxsize=10_000)
+def _given(pins: tuple[str | None, ...], edges: tuple[Edges, ...]) -> tuple[str | None, ...]:
+    """The pins, and a space wherever a rule leaves no room for a join."""
+    gaps = zip(pins, edges, edges[1:], strict=False)
+    return tuple(" " if pin is None and (left.leans or right.clings) else pin for pin, left, right in gaps)

@@ -2,23 +2,35 @@
 
 import hashlib
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, repeat
+from operator import call, itemgetter
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from d2t.runtime.errors import D2TError, RecordError
 from d2t.runtime.files import field_key, open_text
 from d2t.runtime.stitch.expressions import suggestion
-from d2t.runtime.stitch.units import Candidate, Phrase, Unit
+from d2t.runtime.stitch.units import Candidate, Unit
 from d2t.runtime.stitch.values import DATE_ORDERS, DECIMAL_MARKS, Reading, Value, as_typed
-from d2t.runtime.stitch.wording import spaced
+from d2t.runtime.stitch.wording import Phrase, spaced
 
 FORMAT_VERSION = 1
 MAX_TEMPLATE = 1_000_000  # characters
 _KEYS = ["plans", "units", "joins", "missing", "decimal", "dates", "version"]
+_PLAIN = {str, type(None)}
+
+_Pins = tuple[str | None, ...]  # one for each gap
+_Picker = Callable[[list[Value]], tuple[Value, ...]]
+
+
+class _Route(NamedTuple):
+    """A plan without the units that have nothing to say."""
+
+    places: list[int]  # among the template's units
+    pins: _Pins
 
 
 class Template:
@@ -31,7 +43,7 @@ class Template:
             self.decimal = _choice(document, "decimal", DECIMAL_MARKS)
             self.dates = _choice(document, "dates", DATE_ORDERS)
             self._missing = frozenset(text.strip().casefold() for text in _texts(document, "missing"))
-            units = _units(document.get("units"), Reading(self.decimal or ".", self.dates))
+            units = _units(document.get("units"), Reading(self.decimal or ".", self.dates), self._missing, name)
             self._plans = [_plan(plan, units) for plan in _texts(document, "plans")] or [list(units)]
             self._pins = _pins(document.get("joins", {}), units)
         except D2TError as error:
@@ -40,8 +52,13 @@ class Template:
         planned = {unit for plan in self._plans for unit in plan}
         self._units = [unit for unit in units.values() if unit.name in planned]
         self._fields = {key: field for unit in self._units for key, field in unit.fields.items()}
+        self._phrasers = [unit.phrases for unit in self._units]
         self._columns = lru_cache(maxsize=256)(self._match_columns)
-        self._pins_between = lru_cache(maxsize=4096)(self._find_pins)
+        self._pickers = lru_cache(maxsize=256)(self._make_pickers)
+        self._routes = lru_cache(maxsize=4096)(self._find_routes)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Any, ...]]:
+        return type(self), (self.source, self.name, {"decimal": self.decimal, "dates": self.dates})
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -73,47 +90,42 @@ class Template:
                         f"{self.name}: unit '{unit.name}' uses {{{field}}}, which {source_name} does not have. {cure}"
                     )
 
-    def _fill(self, record: Mapping[str, Any], seed: int) -> tuple[list[Phrase], tuple[str | None, ...]]:
+    def _fill(self, record: Mapping[str, Any], seed: int) -> tuple[list[Phrase], _Pins]:
         """The record's phrases in the order of a plan, and the pin of each gap between them. For the stitcher."""
-        values = self._values(record)
-        choices = {}
-        for unit in self._units:
-            try:
-                if phrases := unit.phrases(*map(values.get, unit.fields)):
-                    choices[unit.name] = phrases
-            except RecordError as error:
-                raise RecordError(f"{error} (unit '{unit.name}' in {self.name})") from None
-        if not choices:
-            raise RecordError(f"no unit of {self.name} has anything to say; it uses {', '.join(self._fields.values())}")
-        if len(self._plans) == 1 and max(map(len, choices.values())) == 1:
-            chosen = [choices[name][0] for name in self._plans[0] if name in choices]
-        else:
-            chosen = self._choose(choices, seed)
-        return chosen, self._pins_between(*[phrase.unit for phrase in chosen])
-
-    def _choose(self, choices: Mapping[str, list[Phrase]], seed: int) -> list[Phrase]:
-        # Drawn from the phrases, so that a column's place or a number's spelling in the file changes nothing.
-        said = "\0".join([segment.text for phrases in choices.values() for segment in phrases[0].segments])
-        luck = int.from_bytes(hashlib.blake2b(f"{seed}\0{said}".encode(errors="replace")).digest())
-        plans = [plan for plan in self._plans if not choices.keys().isdisjoint(plan)]
-        luck, index = divmod(luck, len(plans))
-        chosen = []
-        for name in plans[index]:
-            if name in choices:
-                luck, index = divmod(luck, len(choices[name]))
-                chosen.append(choices[name][index])
-        return chosen
-
-    def _values(self, record: Mapping[str, Any]) -> dict[str, Value]:
         if not hasattr(record, "keys"):
             raise RecordError(f"a record maps field names to values, and this is a {type(record).__name__}")
-        values = {}
-        for key, column in self._columns(tuple(record.keys())).items():
-            try:
-                values[key] = as_typed(record[column], self._missing)
-            except RecordError as error:
-                raise RecordError(f"{column}: {error}") from None
-        return values
+        columns, pickers = self._pickers(tuple(record.keys()))
+        values = [*map(record.__getitem__, columns), None]
+        if not _PLAIN.issuperset(map(type, values)):
+            values = [*map(self._typed, columns, values), None]
+        choices = list(map(call, self._phrasers, map(call, pickers, repeat(values))))
+        counts = tuple(map(len, choices))
+        routes = self._routes(counts)
+        if len(routes) > 1 or max(counts) > 1:
+            return _choose(routes, choices, seed)
+        return [choices[place][0] for place in routes[0].places], routes[0].pins
+
+    def _typed(self, column: str, value: object) -> Value:
+        try:
+            return as_typed(value, self._missing)
+        except RecordError as error:
+            raise RecordError(f"{column}: {error}") from None
+
+    def _make_pickers(self, columns: tuple[str, ...]) -> tuple[list[str], list[_Picker]]:
+        """The columns in use, and for each unit what takes its fields from their values, which end with a None."""
+        found = self._columns(columns)
+        places = {key: place for place, key in enumerate(found)}
+        # The two extra places make itemgetter give a tuple, however few the fields.
+        pickers = [itemgetter(*(places.get(key, -1) for key in unit.fields), -1, -1) for unit in self._units]
+        return list(found.values()), pickers
+
+    def _find_routes(self, counts: tuple[int, ...]) -> list[_Route]:
+        """The plans that are left, given how many phrases each unit has."""
+        places = {unit.name: place for place, unit in enumerate(self._units) if counts[place]}
+        if not places:
+            raise RecordError(f"no unit of {self.name} has anything to say; it uses {', '.join(self._fields.values())}")
+        plans = [[name for name in plan if name in places] for plan in self._plans]
+        return [_Route([places[name] for name in plan], self._find_pins(*plan)) for plan in plans if plan]
 
     def _match_columns(self, columns: tuple[str, ...]) -> dict[str, str]:
         """The column for each of the template's fields that has one."""
@@ -130,12 +142,27 @@ class Template:
                 )
         return {key: found[0] for key, found in matches.items()}
 
-    def _find_pins(self, *units: str) -> tuple[str | None, ...]:
+    def _find_pins(self, *units: str) -> _Pins:
         def pin(left: str, right: str) -> str | None:
             keys = (left, right), ("*", right), (left, "*"), ("*", "*")
             return next((self._pins[key] for key in keys if key in self._pins), None)
 
         return tuple(pin(left, right) for left, right in pairwise(units))
+
+
+def _choose(routes: list[_Route], choices: list[list[Phrase]], seed: int) -> tuple[list[Phrase], _Pins]:
+    # Drawn from the phrases, so that a column's place or a number's spelling in the file changes nothing.
+    said = "\0".join([segment.text for phrases in choices if phrases for segment in phrases[0].segments])
+    luck = int.from_bytes(hashlib.blake2b(f"{seed}\0{said}".encode(errors="replace")).digest())
+    luck, index = divmod(luck, len(routes))
+    places, pins = routes[index]
+    chosen = []
+    for place in places:
+        phrases, index = choices[place], 0
+        if len(phrases) > 1:
+            luck, index = divmod(luck, len(phrases))
+        chosen.append(phrases[index])
+    return chosen, pins
 
 
 def _document(source: str) -> dict[str, Any]:
@@ -169,7 +196,7 @@ def _texts(document: Mapping[str, Any], key: str) -> list[str]:
     return texts
 
 
-def _units(table: object, reading: Reading) -> dict[str, Unit]:
+def _units(table: object, reading: Reading, missing: frozenset[str], template: str) -> dict[str, Unit]:
     if not isinstance(table, dict) or not table:
         raise D2TError('it has no units. Add a line [units], and below it lines such as name = "{name}"')
     units = {}
@@ -180,7 +207,7 @@ def _units(table: object, reading: Reading) -> dict[str, Unit]:
             if name == "plans" and "|" in str(entry) and "{" not in str(entry):
                 raise D2TError("plans is below [units], so it reads as a unit. Move it to the top of the file")
             entries = entry if isinstance(entry, list) and entry else [entry]
-            units[name] = Unit(name, [_candidate(candidate, reading) for candidate in entries])
+            units[name] = Unit(name, [_candidate(candidate, reading) for candidate in entries], missing, template)
         except D2TError as error:
             raise D2TError(f"unit '{name}': {error}") from None
     return units

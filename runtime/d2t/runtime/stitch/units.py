@@ -1,25 +1,16 @@
 """A template's units: candidate wordings with slots, and the phrases that a record makes of them."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 
 from d2t.runtime.errors import D2TError, RecordError
 from d2t.runtime.stitch.comparison import holds
 from d2t.runtime.stitch.expressions import Expression, Values
-from d2t.runtime.stitch.values import Reading, Value, as_text
-from d2t.runtime.stitch.wording import Segment, settle_phrase
+from d2t.runtime.stitch.values import Reading, Value, as_text, as_typed
+from d2t.runtime.stitch.wording import Phrase, Segment, settle_phrase
 
 _BRACES = re.compile(r"""\{\{|\}\}|\{((?:[^{}'"]|'[^']*'|"[^"]*")*+)\}|[{}]""")
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Phrase:
-    """A unit as one record fills it. Records that fill it alike share one, so it is compared by identity."""
-
-    unit: str
-    segments: tuple[Segment, ...]
 
 
 class Candidate:
@@ -41,27 +32,36 @@ class Candidate:
                 segments.append(part)
             elif (value := part.evaluate(values)) is None or value == ():
                 return ()
-            elif text := _written(value, part):
-                field = next(iter(part.fields.values()), None)
-                segments.append(Segment(text, "value" if field else "template", field))
+            elif text := (value if type(value) is str else _written(value, part)):
+                segments.append(Segment(text, "value" if part.field else "template", part.field))
         return settle_phrase(segments)
 
 
 class Unit:
-    def __init__(self, name: str, candidates: Sequence[Candidate]) -> None:
-        self.name = name
+    def __init__(self, name: str, candidates: Sequence[Candidate], missing: Collection[str], template: str) -> None:
+        self.name, self._missing, self._template = name, missing, template
         self.fields = {key: name for candidate in candidates for key, name in candidate.fields.items()}
         conditional = [candidate for candidate in candidates if candidate.when]
-        self._ranks = conditional, [candidate for candidate in candidates if not candidate.when]
+        self._ranks = [rank for rank in (conditional, [other for other in candidates if not other.when]) if rank]
         self.phrases = lru_cache(maxsize=2048)(self._phrases)  # Most columns have few distinct values.
 
-    def _phrases(self, *values: Value) -> list[Phrase]:
-        """The equally good phrases for the values of `fields`, in that order."""
-        by_key = dict(zip(self.fields, values, strict=True))
-        for rank in self._ranks:
-            if phrases := [Phrase(self.name, filled) for candidate in rank if (filled := candidate.fill(by_key))]:
-                return phrases
-        return []
+    def _phrases(self, values: tuple[Value, ...]) -> list[Phrase]:
+        """The equally good phrases for the values of `fields`, in that order. Plain text comes as the record has it."""
+        by_key = {}
+        for place, key in enumerate(self.fields):
+            value = values[place]
+            by_key[key] = as_typed(value, self._missing) if type(value) is str else value
+        phrases = []
+        try:
+            for rank in self._ranks:
+                for candidate in rank:
+                    if filled := candidate.fill(by_key):
+                        phrases.append(Phrase(self.name, filled))
+                if phrases:
+                    break
+        except RecordError as error:
+            raise RecordError(f"{error} (unit '{self.name}' in {self._template})") from None
+        return phrases
 
 
 def _written(value: Value, slot: Expression) -> str:

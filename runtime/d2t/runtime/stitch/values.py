@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from decimal import ROUND_HALF_UP, Context, Decimal, DivisionByZero, InvalidOperation, Overflow
+from functools import lru_cache
 from typing import TypeAlias
 
 from d2t.runtime.errors import RecordError
@@ -89,8 +90,13 @@ def as_text(value: Value) -> str:
 
 
 def rounded(number: Decimal, decimals: int) -> Decimal:
-    result = number.quantize(Decimal(1).scaleb(-decimals), context=ARITHMETIC)
+    result = number.quantize(_last_place(decimals), None, ARITHMETIC)
     return result if result else result.copy_abs()  # never "-0"
+
+
+@lru_cache
+def _last_place(decimals: int) -> Decimal:
+    return Decimal(1).scaleb(-decimals)
 
 
 def shortened(number: Decimal, decimals: int = 6) -> Decimal:
@@ -118,7 +124,7 @@ class Reading:
             raise RecordError(f"{quoted(value)} is not a number")
         if isinstance(value, Exact) and isinstance(value.value, Decimal):
             return value.value
-        if value.isdecimal() and len(value) <= MAX_DIGITS:
+        if len(value) <= MAX_DIGITS and (value.replace(".", "", 1) if self.decimal == "." else value).isdecimal():
             return Decimal(value)
         if self.decimal == "unclear":
             readings = {_parse(value, _WITH_POINT), _parse(value, _WITH_COMMA)} - {None}

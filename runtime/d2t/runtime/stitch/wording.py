@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from d2t.runtime.stitch.articles import article
@@ -20,6 +21,7 @@ _AFTER_STOP = re.compile(rf"({_STOP}\s+)(\S+)")
 # A capital "A" is an article only where a sentence starts; elsewhere it is a label, as in "Vitamin A".
 _ARTICLE = re.compile(r"(?<![^\s(\"“])(an?|(?:^|(?<=[.!?] ))An?)(?= (?!(?:and|or|is|are|of|in|on|at|if)\b)(.*))")
 _ORDINARY_WORD = re.compile(r"[^\W\d_]+(?:[-'’/][^\W_]+)*[^\w\s]*(?:\s|$)")
+_EDGES, _TEXT = attrgetter("edges"), attrgetter("text")
 
 
 class Segment(NamedTuple):
@@ -28,27 +30,58 @@ class Segment(NamedTuple):
     field: str | None = None
 
 
-_FULL_STOP = Segment(".", "join")
+class Edges(NamedTuple):
+    """All that the joins on each side depend on in a unit, but for a/an. Few differ, so the rules' answers are kept."""
+
+    clings: bool  # it starts with the template's own punctuation, so nothing can come before it
+    leans: bool  # it ends with the template's own article or bracket, so nothing can come after it
+    ending: str
+    ends_in_own_words: bool
+
+
+class Phrase:
+    """A unit as one record fills it. Records that fill it alike share one, so it is compared by identity."""
+
+    __slots__ = ("edges", "segments", "text", "unit")
+
+    def __init__(self, unit: str, segments: tuple[Segment, ...]) -> None:
+        self.unit, self.segments = unit, segments
+        first, last = segments[0], segments[-1]
+        self.text = first.text if len(segments) == 1 else "".join(map(_TEXT, segments))
+        opening = first.text[:2] if first.kind == "template" else ""
+        if last.kind == "template":
+            self.edges = _edges(opening, last.text[-12:], True)
+        else:
+            self.edges = _edges(opening, "" if last.text[-1].isalnum() else last.text[-1], False)
+
+
+class _Fit(NamedTuple):
+    wording: str
+    needs_article: bool  # it ends in "a", to be settled
+    starts_sentence: bool  # after it
+    leaning: bool  # the unit before it ends in an article, to be settled
 
 
 def settle_phrase(segments: Sequence[Segment]) -> tuple[Segment, ...]:
     """Apply the rules inside one unit."""
     settled: list[Segment] = []
-    for index, segment in enumerate(segments):
-        text, previous = segment.text, settled[-1] if settled else None
+    previous = None
+    for index, segment in enumerate(segments, 1):
+        text = segment.text
+        after_space = previous is not None and previous.text[-1] == " "
         if segment.kind == "template":
-            if previous is None or previous.text.endswith(" "):
-                text = text.lstrip()
-            text = _settle_own_words(text, previous is None)
-            text = _settle_last_article(text, segments[index + 1].text if index + 1 < len(segments) else "", previous)
-            text = _without_second_stop(previous.text if previous else "", text)
-        if previous and previous.text.endswith(" ") and ends_sentence(previous):
+            text = _settle_own_words(text.lstrip() if after_space or not previous else text, previous is None)
+            if index < len(segments) and _may_end_in_article(text):
+                text = _settle_last_article(text, segments[index].text, previous)
+            if previous:
+                text = _without_second_stop(previous.text, text)
+        if previous and after_space and ends_sentence(previous):
             text = capitalised(text)
         if text:
-            settled.append(segment if text is segment.text else segment._replace(text=text))
-    if settled and settled[-1].kind == "template":
-        last = settled.pop()
-        settled += [last._replace(text=text)] if (text := last.text.rstrip()) else []
+            previous = segment if text == segment.text else segment._replace(text=text)
+            settled.append(previous)
+    if previous and previous.kind == "template" and (text := previous.text.rstrip()) != previous.text:
+        settled[-1:] = [previous._replace(text=text)] if text else []
     return tuple(settled)
 
 
@@ -61,44 +94,43 @@ def spaced(wording: str) -> str:
     return before + re.sub(r" (?=[,.](?: |$))", "", words) + ("" if words.endswith(("(", "[", "“")) else " ")
 
 
-def assemble(phrases: Sequence[Sequence[Segment]], joins: Sequence[str]) -> list[Segment]:
-    """Splice the units and their `spaced` joins into one text."""
-    segments = list(phrases[0])
-    segments[0] = _starting_sentence(segments[0])
-    for join, phrase in zip(joins, phrases[1:], strict=True):
-        last, first = segments[-1], phrase[0]
-        is_own = last.kind == "template"
-        wording, needs_article, starts_sentence = _fit(join, last.text[-12:] if is_own else last.text[-1], is_own)
+def assemble(phrases: Sequence[Phrase], joins: tuple[str, ...]) -> list[str]:
+    """The pieces of one text: each unit, and after it its `spaced` join or the last full stop, which may be empty.
+
+    Only the last segment of a unit can change its length here.
+    """
+    wordings, unsettled = _fit_all(joins, tuple(map(_EDGES, phrases)))
+    pieces = list(wordings)
+    pieces[::2] = map(_TEXT, phrases)
+    if pieces[0][0].islower():
+        pieces[0] = _starting_sentence(phrases[0])
+    for gap, (wording, needs_article, starts_sentence, leaning) in unsettled:
+        following = phrases[gap + 1]
+        if starts_sentence:
+            pieces[2 * gap + 2] = _starting_sentence(following)
         if needs_article:
-            wording = wording[:-1] + article(first.text)[1:] + " "
-        elif wording == " " and leans(last):
-            segments[-1] = last._replace(text=_settle_last_article(f"{last.text} ", first.text, last)[:-1])
-        if clings(first):
-            wording = wording.rstrip()
-        if wording:
-            segments.append(Segment(wording, "join"))
-        segments += (_starting_sentence(first), *phrase[1:]) if starts_sentence else phrase
-    return _with_last_stop(segments)
+            settled = wording[:-1] + _article_again(following.segments[0].text)[1:]
+            pieces[2 * gap + 1] = settled if following.edges.clings else settled + " "
+        elif leaning:
+            last = phrases[gap].segments[-1]
+            own, before = pieces[2 * gap][-len(last.text) :], pieces[2 * gap][: -len(last.text)]
+            pieces[2 * gap] = before + _settle_last_article(f"{own} ", following.segments[0].text, last)[:-1]
+    if not pieces[-2][-1].isalnum():
+        last = phrases[-1].segments[-1]
+        if last.kind == "template" and (loose := len(last.text) - len(last.text.rstrip(",;:"))):
+            pieces[-2] = pieces[-2][:-loose] or pieces[-2]
+        if pieces[-2].rstrip(_CLOSERS).endswith((".", "!", "?", "…", "。")):
+            pieces[-1] = ""
+    return pieces
 
 
-def _with_last_stop(segments: list[Segment]) -> list[Segment]:
-    *rest, last = segments
-    if last.kind == "template" and last.text.endswith((",", ";", ":")):
-        return [*rest, last._replace(text=last.text[:-1] + ".")]
-    ending = last.text.rstrip(_CLOSERS) or (rest[-1].text if rest else "")
-    return segments if ending.endswith((".", "!", "?", "…", "。")) else [*segments, _FULL_STOP]
+@lru_cache(maxsize=10_000)
+def _edges(opening: str, ending: str, is_own: bool) -> Edges:
+    leans = is_own and (ending in ("a", "an") or ending.endswith((" a", " an", " the", "(", "“")))
+    return Edges(opening.startswith(_CLINGING), leans, ending, is_own)
 
 
-def clings(first: Segment) -> bool:
-    """Whether a unit starts with the template's own punctuation, so that nothing can come before it."""
-    return first.kind == "template" and first.text.startswith(_CLINGING)
-
-
-def leans(last: Segment) -> bool:
-    """Whether a unit ends with the template's own article or bracket, so that nothing can come after it."""
-    return last.kind == "template" and (last.text in ("a", "an") or last.text.endswith((" a", " an", " the", "(", "“")))
-
-
+@lru_cache(maxsize=10_000)
 def ends_sentence(segment: Segment) -> bool:
     """A value's own full stop, as in "Acme Inc.", says nothing about the sentence."""
     return segment.kind != "value" and bool(_ENDS_SENTENCE.search(segment.text[-12:]))
@@ -112,14 +144,27 @@ def capitalised(text: str) -> str:
     return text[0].title() + text[1:] if word and re.split("[-/]", word[0])[0].islower() else text
 
 
-def _starting_sentence(segment: Segment) -> Segment:
-    text = capitalised(segment.text)
-    return segment if text is segment.text else segment._replace(text=text)
+def _starting_sentence(phrase: Phrase) -> str:
+    first = phrase.segments[0].text
+    return _capitalised_again(first) + phrase.text[len(first) :]
+
+
+_capitalised_again = lru_cache(maxsize=4096)(capitalised)
+_article_again = lru_cache(maxsize=4096)(article)
 
 
 @lru_cache(maxsize=10_000)
-def _fit(join: str, before: str, before_is_own: bool) -> tuple[str, bool, bool]:
-    """A join as it reads after `before`; whether it ends in "a", to be settled; whether a sentence starts after it."""
+def _fit_all(joins: tuple[str, ...], edges: tuple[Edges, ...]) -> tuple[list[str], list[tuple[int, _Fit]]]:
+    """A text's pieces with the units left blank, and the gaps that still depend on the words after them."""
+    fits = list(map(_fit, joins, edges, edges[1:]))
+    wordings = [piece for fit in fits for piece in ("", fit.wording)]
+    return [*wordings, "", "."], [(gap, fit) for gap, fit in enumerate(fits) if any(fit[1:])]
+
+
+@lru_cache(maxsize=10_000)
+def _fit(join: str, left: Edges, right: Edges) -> _Fit:
+    """A join as it reads between two units."""
+    before, before_is_own = left.ending, left.ends_in_own_words
     after_stop = before_is_own and bool(_ENDS_SENTENCE.search(before))
     if after_stop or before.endswith((",", ";", ":")):
         join = join.lstrip(",.")
@@ -130,7 +175,9 @@ def _fit(join: str, before: str, before_is_own: bool) -> tuple[str, bool, bool]:
     if after_stop:
         join = re.sub(r"\S+", lambda word: capitalised(word[0]), join, count=1)
     join, articles = re.subn(r"((?<=\s)a|(?<=[.!?] )A|^ A)n? $", r"\1 ", join)
-    return _without_second_stop(before, join), bool(articles), starts_sentence
+    join = _without_second_stop(before, join)
+    wording = join.rstrip() if right.clings and not articles else join
+    return _Fit(wording, bool(articles), starts_sentence, join == " " and left.leans)
 
 
 def _without_second_stop(before: str, text: str) -> str:
@@ -149,8 +196,13 @@ def _settle_own_words(text: str, starts_unit: bool) -> str:
     return _ARTICLE.sub(settle, text)
 
 
+@lru_cache(maxsize=10_000)
+def _may_end_in_article(text: str) -> bool:
+    return text.rstrip("\"“'‘(").endswith(("a ", "an ", "A ", "An "))
+
+
 def _settle_last_article(text: str, following: str, previous: Segment | None) -> str:
-    if not following or not text.rstrip("\"“'‘(").endswith(("a ", "an ", "A ", "An ")):
+    if not following or not _may_end_in_article(text):
         return text
     *_, found = None, *_ARTICLE.finditer(text)
     if found is None or found[2].strip("\"“'‘(") or (found.start() == 0 and previous and previous.kind == "value"):
