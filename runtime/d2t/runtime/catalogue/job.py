@@ -1,5 +1,6 @@
 """The unit of work that every way of running shares: a chunk of records in, its digest out."""
 
+import gc
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count, islice
@@ -69,6 +70,8 @@ class Worker(Generic[Digest]):
         )
         if self._stitcher.fingerprint != job.fingerprint:
             raise D2TError("A worker has a different model. Give every machine the same d2t and the same bundle.")
+        # Rows make many objects and few cycles. At its usual pace, the collector takes an eighth of the time.
+        gc.set_threshold(50_000)
 
     def __call__(self, chunk: Chunk) -> Done[Digest]:
         job, misses = self._job, self._stitcher.cache_misses

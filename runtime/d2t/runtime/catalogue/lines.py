@@ -8,6 +8,7 @@ from d2t.runtime.catalogue.failures import Failures
 from d2t.runtime.catalogue.job import Outcome
 from d2t.runtime.errors import RecordError
 from d2t.runtime.files import LineFormat, Record, field_key
+from d2t.runtime.stitch.result import spans_json
 
 
 class Lines(NamedTuple):
@@ -23,13 +24,13 @@ class WriteLines:
         line, keep, with_spans = self.format.line, self.format.keep, self.format.name == "jsonl"
         lines, failures = [], Failures()
         for row, record, result in outcomes:
-            fields: dict[str, Any]
+            kept = [_kept(record, column) for column in keep] if keep else ()
             if isinstance(result, RecordError):
-                fields = {"error": str(result)}
                 failures.add(row, str(result))
+                lines.append(line(row, {"error": str(result)}, kept))
             else:
-                fields = result.to_dict() if with_spans else {"text": result.text, "confidence": result.confidence}
-            lines.append(line(row, fields, [_kept(record, column) for column in keep]))
+                fields = {"text": result.text, "confidence": result.confidence}
+                lines.append(line(row, fields, kept, spans_json(result) if with_spans else ""))
         return Lines("".join(lines).encode(errors="backslashreplace"), failures)
 
 

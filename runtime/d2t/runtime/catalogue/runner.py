@@ -1,16 +1,19 @@
 """Runs a job over a file, here, in other processes or on Ray. The chunks come back in order."""
 
+import os
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 
 from tqdm import tqdm
 
-from d2t.runtime.catalogue.job import Chunk, Digest, Done, Job, Worker, chunks
+from d2t.runtime.catalogue.job import Chunk, Digest, Done, Job, Model, Worker, chunks
 from d2t.runtime.files import Source
 
 _CHUNK_ROWS = 512
 _RAY_CHUNK_ROWS = 2048  # a task costs more there
+_MANY_ROWS = 40_000  # from here on, more processes repay the second that they take to start
+_MOST_WORKERS = 4  # unless more are asked for
 
 
 @dataclass(frozen=True)
@@ -38,11 +41,13 @@ class Runner:
                 bar.update(done.rows)
                 yield done
 
-        with bar, closing(self._results(job, counted(_RAY_CHUNK_ROWS if self.ray else _CHUNK_ROWS))) as results:
+        work = counted(_RAY_CHUNK_ROWS if self.ray else _CHUNK_ROWS)
+        workers = self.workers or _workers_for(job.model, (source.estimate_rows(0) or 0) - skip)
+        with bar, closing(self._results(job, work, workers)) as results:
             yield shown(results)
 
-    def _results(self, job: Job[Digest], work: Iterable[Chunk]) -> Generator[Done[Digest], None, None]:
-        if not self.ray and (self.workers or 1) == 1:
+    def _results(self, job: Job[Digest], work: Iterable[Chunk], workers: int) -> Generator[Done[Digest], None, None]:
+        if not self.ray and workers == 1:
             worker = Worker(job)
             return (worker(chunk) for chunk in work)
         job = replace(job, model=replace(job.model, threads=job.model.threads or 1))
@@ -52,4 +57,11 @@ class Runner:
             return run_on_ray(job, work, self.workers, self.ray)
         from d2t.runtime.catalogue.processes import run_in_processes
 
-        return run_in_processes(job, work, self.workers or 1)
+        return run_in_processes(job, work, workers)
+
+
+def _workers_for(model: Model, rows: int) -> int:
+    if rows < _MANY_ROWS or model.device != "cpu" or model.threads:
+        return 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _MOST_WORKERS)

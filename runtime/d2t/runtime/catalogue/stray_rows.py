@@ -20,7 +20,7 @@ def flag_stray_rows(source: Source) -> Iterator[Record | RecordError]:
         next(rows)
         yield RecordError(f"this is a row of units, not a record. Move them into the header ({source.name})")
     for row, following in pairwise(chain(rows, [None])):
-        if following is None and len(sample) > 1 and isinstance(row, dict) and _holds_totals(row, sample[0]):
+        if following is None and len(sample) > 1 and isinstance(row, dict) and _holds_totals(row, sample):
             yield RecordError(f"this is a row of totals, not a record. Remove it ({source.name})")
         elif row is not None:
             yield row
@@ -33,10 +33,12 @@ def _holds_units(row: Record, below: Record) -> bool:
     )
 
 
-def _holds_totals(row: Record, ordinary: Record) -> bool:
+def _holds_totals(row: Record, sample: list[Record]) -> bool:
     label, *rest = [*_filled(row).values()] or [""]
     return (
-        bool(_TOTAL.fullmatch(label)) and len(rest) + 1 < len(_filled(ordinary)) and all(map(_NUMBER.fullmatch, rest))
+        bool(_TOTAL.fullmatch(label))
+        and len(rest) + 1 < max(len(_filled(record)) for record in sample)
+        and all(map(_NUMBER.fullmatch, rest))
     )
 
 

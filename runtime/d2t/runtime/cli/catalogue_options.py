@@ -38,7 +38,7 @@ def add_job_options(parser: argparse.ArgumentParser) -> None:
     add_model_options(parser)
     group = parser.add_argument_group("running")
     group.add_argument("--no-cache", action="store_true", help="ask the model for every row; the texts are the same")
-    group.add_argument("--workers", type=positive, metavar="N", help="processes (default: 1; on Ray, as many as fit)")
+    group.add_argument("--workers", type=positive, metavar="N", help="processes (default: by the file's size)")
     group.add_argument("--ray", action="store_true", help="run on Ray Data, starting a local Ray")
     group.add_argument("--ray-address", metavar="ADDRESS", help="run on the Ray cluster at HOST:PORT, or 'auto'")
     group.add_argument("--progress", action=argparse.BooleanOptionalAction, help="show a bar (default: in a terminal)")

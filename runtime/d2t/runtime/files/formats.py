@@ -3,7 +3,7 @@
 import codecs
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -42,19 +42,23 @@ class LineFormat:
     def header(self, *, to_file: bool) -> bytes:
         if self.name != "csv":
             return b""
+        names = ",".join(map(_csv_cell, ["row", *self._kept_names, "text", "confidence", "error"]))
         # Without the mark, Excel opens a UTF-8 file as Windows-1252.
-        return codecs.BOM_UTF8 * to_file + _csv_line(["row", *self._kept_names, "text", "confidence", "error"]).encode()
+        return codecs.BOM_UTF8 * to_file + f"{names}\n".encode()
 
-    def line(self, row: int, result: Mapping[str, Any], kept: Iterable[Any] = ()) -> str:
+    def line(self, row: int, result: Mapping[str, Any], kept: Sequence[Any] = (), spans_json: str = "") -> str:
         """One output row. `result` has "error", or "text" and "confidence"; JSON Lines takes whatever else it has."""
         if self.name == "jsonl":
             line = _json({"row": row, **dict(zip(self._kept_names, kept, strict=True)), **result})
-            return (line if line.isascii() else _RAW_IN_JSON.sub(lambda m: f"\\u{ord(m[0]):04x}", line)) + "\n"
+            if not line.isascii():
+                line = _RAW_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
+            return f'{line[:-1]}, "spans": {spans_json}}}\n' if spans_json else line + "\n"
         if self.name == "csv":
-            text, confidence, error = result.get("text", ""), result.get("confidence", ""), result.get("error", "")
-            return _csv_line([str(row), *map(_cell, kept), text, str(confidence), error])
-        text = f"[error in row {row}: {result['error']}]" if "error" in result else result["text"]
-        return "\t".join([*(one_line(_cell(value)) for value in kept), one_line(text)]) + "\n"
+            text, error = _csv_cell(result.get("text", "")), _csv_cell(result.get("error", ""))
+            columns = "".join([_csv_cell(_cell(value)) + "," for value in kept])
+            return f"{row},{columns}{text},{result.get('confidence', '')},{error}\n"
+        text = one_line(f"[error in row {row}: {result['error']}]" if "error" in result else result["text"])
+        return ("\t".join([*(one_line(_cell(value)) for value in kept), text]) if kept else text) + "\n"
 
     @cached_property
     def _kept_names(self) -> list[str]:
@@ -70,9 +74,8 @@ def _cell(value: Any) -> str:
     return value if isinstance(value, str) else "" if value is None else _json(value)
 
 
-def _csv_line(cells: list[str]) -> str:
+def _csv_cell(text: str) -> str:
+    if _FORMULA.match(text):
+        text = "'" + text
     # Not csv.writer, which leaves semicolons unquoted: where they are the separator, `a;=1+1` would run.
-    safe = ("'" + cell if _FORMULA.match(cell) else cell for cell in cells)
-    return (
-        ",".join(['"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell for cell in safe]) + "\n"
-    )
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

@@ -47,14 +47,18 @@ def find_header(top: list[Line], reading: Reading) -> int | None:
 
 
 def _is_title(row: set[int], below: list[set[int]]) -> bool:
-    """A title or a note is short, and leaves unnamed a column that the rows below it use."""
+    """A title or a note is short, and leaves unnamed a column that the rows below it use.
+
+    The first column does not count, because row labels often have no name.
+    """
     if not row or not below:
         return False
     if len(row) == 1 and len(below[0]) > 1 and row != below[0] - {min(below[0])}:
         return True
     counts = Counter(chain.from_iterable(below))
     used = sorted(column for column, count in counts.items() if count * 3 > len(below))
-    return len(row) <= max(2, len(used) // 2) and not row.issuperset(used[1:])  # row labels often have no name
+    names_most = len(row) * 2 > len(used) and row.issuperset(used[-1:])
+    return len(row) <= max(2, len(used) // 2) and not names_most and not row.issuperset(used[1:])
 
 
 def _records(

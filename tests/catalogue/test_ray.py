@@ -1,0 +1,54 @@
+"""These start a real Ray, on the loopback address alone."""
+
+import importlib.util
+import json
+import os
+import signal
+import socket
+from contextlib import suppress
+
+import pytest
+
+from d2t.runtime.catalogue.ray_cluster import LOCAL, connect
+
+pytestmark = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="the ray extra is not installed")
+
+
+def actors_under(pid):
+    import psutil
+
+    for child in psutil.Process(pid).children(recursive=True):
+        with suppress(psutil.Error):
+            if any("StitchActor" in part for part in child.cmdline()[:1]):
+                yield child.pid
+
+
+def test_each_row_comes_out_once_though_a_worker_is_killed(shop):
+    pytest.importorskip("psutil", reason="it finds the worker to kill")
+    shop.stock(40_000, bad_every=9999)
+    process = shop.start(*shop.stitch, "-o", "ray.jsonl", "--ray", "--workers", "2")
+    shop.wait_for("ray.jsonl.partial.json", process)
+    os.kill(next(actors_under(process.pid)), signal.SIGKILL)
+    assert json.loads(shop.read("ray.jsonl.partial.json"))["rows"] < 40_000
+    assert process.wait() == 1, process.stderr.read()
+    shop.run(*shop.stitch, "-o", "here.jsonl")
+    assert shop.read("ray.jsonl") == shop.read("here.jsonl")
+
+
+def test_a_cluster_is_joined_by_address(shop):
+    with connect(LOCAL, cpus=1) as address:
+        assert address.startswith("127.0.0.1:")
+        process = shop.start(*shop.stitch, "-o", "ray.txt", "--ray-address", address)
+        without_gpu = shop.start(*shop.stitch, "--ray-address", address, "--device", "cuda")
+        assert process.wait() == 0, process.stderr.read()
+        status, complaint = without_gpu.wait(), without_gpu.stderr.read()
+    assert shop.read("ray.txt").decode() == shop.run(*shop.stitch).out
+    assert status == 0 or "needs a GPU" in complaint
+
+
+def test_a_wrong_address_is_refused_at_once(shop):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        run = shop.run(*shop.stitch, "--ray-address", f"127.0.0.1:{unused.getsockname()[1]}")
+    assert run.status == 2
+    assert "cannot be used" in run.err
