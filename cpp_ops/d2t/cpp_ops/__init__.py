@@ -1,5 +1,6 @@
 """The per-token work of both decoding loops, in C++. Every op releases the GIL."""
 
+from d2t.cpp_ops._ops import copy_mix as copy_mix
 from d2t.cpp_ops._ops import expand_placeholders as expand_placeholders
 from d2t.cpp_ops._ops import fill_placeholders as fill_placeholders
 

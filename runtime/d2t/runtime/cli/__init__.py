@@ -8,8 +8,11 @@ from d2t.runtime.cli import program
 
 _COMMANDS = (
     "stitch",
+    "complete",
+    "verify",
     "review",
     "init",
+    "http",
 )
 
 

@@ -1,0 +1,1 @@
+"""Completes a sentence from a table, citing the cells that it used."""

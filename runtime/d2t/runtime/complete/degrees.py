@@ -1,0 +1,139 @@
+"""Reads superlatives and comparatives: which column they are about, and in which direction."""
+
+import re
+from dataclasses import dataclass, replace
+
+from d2t.runtime.complete import everyday
+from d2t.runtime.complete.bounds import direction
+from d2t.runtime.complete.measures import Kind
+from d2t.runtime.complete.namings import Strength
+from d2t.runtime.complete.reading import Reading, Role
+
+_REACH = 5  # words after `highest` in which its column may be named
+_ENDS_PHRASE = frozenset({"is", "was", "are", "were", "than", "among", "with", "at", "belong"})
+_PLACING = frozenset({"rank", "ranked", "ranking", "come", "came", "placed"})
+_REVERSED = frozenset({"affordable", "inexpensive", "economical", "junior", "loss"})
+
+
+@dataclass(frozen=True)
+class Degree:
+    position: int
+    column: int | None  # None if the table has no one column for it
+    greatest: bool
+    rank: int = 1
+
+
+def superlatives(reading: Reading) -> list[Degree]:
+    found = []
+    for position in reading.positions_of(everyday.SUPERLATIVES):
+        key, before, after = (_key(reading, position + step) for step in (0, -1, 1))
+        before = before or _key(reading, position - 2)
+        in_header = reading.roles[position] == Role.HEADER
+        if (
+            in_header
+            or (key == "first" and before in everyday.SUPERLATIVES)
+            or (key == "top" and after in ("2", "3", "4", "5", "10"))
+            or (key == "most" and after == "of" and before != "the")
+            or _is_plain_order(key, before, after)
+        ):
+            continue
+        degree = _degree(reading, position, everyday.SUPERLATIVES[key])
+        if before == "to":  # second to last
+            before = _key(reading, position - 2) or _key(reading, position - 3)
+        found.append(Degree(position, degree.column, degree.greatest, everyday.ORDINALS.get(before, 1)))
+    if found and found[0].rank == 1:
+        # `Ranked by sales, highest first, the third is` and `The branch in second place for most sales is`
+        ranks = [
+            everyday.ORDINALS[reading.words[at].key]
+            for at in reading.positions_of(everyday.ORDINALS)
+            if reading.roles[at] != Role.HEADER
+        ]
+        ranks += [2] * bool(re.search(r"\brunner[- ]up\b", reading.sentence, re.IGNORECASE))
+        if max(ranks, default=1) > 1 and all(degree.rank == 1 for degree in found):
+            return [replace(found[0], rank=max(ranks))]
+    return found if any(degree.column is not None for degree in found) else _places(reading) or found
+
+
+def _places(reading: Reading) -> list[Degree]:
+    """`Second for sales is` has no superlative, but it means the second highest."""
+    found = []
+    for position in reading.positions_of(everyday.ORDINALS.keys() - {"next"}):
+        after = [_key(reading, position + step) for step in (1, 2)]
+        if (
+            "place" in after
+            or after[0] in ("by", "for", "in", "on", "ranked")
+            or _key(reading, position - 1) in _PLACING
+        ):
+            degree = _degree(reading, position, everyday.SUPERLATIVES["top"][1:2])
+            if any(
+                naming.column == degree.column and naming.strength > Strength.EVERYDAY for naming in reading.namings
+            ):
+                found.append(replace(degree, rank=everyday.ORDINALS[reading.words[position].key]))
+    return found
+
+
+def comparatives(reading: Reading) -> list[Degree]:
+    return [
+        _degree(reading, position, everyday.COMPARATIVES[reading.words[position].key])
+        for position in reading.positions_of(everyday.COMPARATIVES)
+        if reading.roles[position] != Role.HEADER
+    ]
+
+
+def _is_plain_order(key: str, before: str, after: str) -> bool:
+    """`last year` and `first name` pick no row."""
+    return key in ("first", "last") and (
+        before not in ("the", "to", "", "opened", "came", *everyday.ORDINALS) or after in ("name", "quarter", "half")
+    )
+
+
+def _degree(reading: Reading, position: int, senses: list[everyday.Degree]) -> Degree:
+    index = reading.index
+    fitting = {
+        number: greatest
+        for number, column in enumerate(index.columns)
+        if column.measure and (greatest := direction(index, number, senses)) is not None
+    }
+    ends = (at for at in range(position + 1, len(reading.words)) if _key(reading, at) in _ENDS_PHRASE)
+    end = min(next(ends, len(reading.words)), position + _REACH + 1)
+    named = [naming for naming in reading.namings if naming.column in fitting]
+    after = [naming for naming in named if position < naming.position < end]
+    spelt_out = [naming for naming in after if naming.strength > Strength.EVERYDAY]
+    choices = [
+        [naming.column for naming in group if naming.position == group[0].position] for group in (spelt_out, after)
+    ]
+    # `the highest profit` is about no other column, if there is none for profit.
+    general = senses[0].topic in ("any", "rank")
+    if not (general and reading.is_unexplained(position + 1) and _is_attribute(reading, position + 1)):
+        free = [naming for naming in named if all(bound.column != naming.column for bound in reading.bounds)]
+        choices.append([naming.column for naming in free if naming.position == free[-1].position])
+        for sense in senses:
+            about = [number for number in fitting if sense.topic in index.columns[number].topics]
+            by_header = [
+                number for number in about if sense.topic in everyday.topics_of_header(index.columns[number].keys)
+            ]
+            choices += [about, by_header]
+        counted = any(position < naming.position < end for naming in reading.namings)
+        if not (counted and _key(reading, position) in ("most", "fewest", "least", "more", "fewer")):
+            timeless = [number for number in fitting if index.columns[number].kind < Kind.YEAR]
+            choices.append(
+                timeless if general else [] if any(sense.topic == "any" for sense in senses) else list(fitting)
+            )
+    column = next((choice[0] for choice in choices if len(set(choice)) == 1), None)
+    if column is None or (len(set(choices[1])) > 1 and column not in choices[1]):
+        return Degree(position, None, senses[-1].greatest)
+    reverses = _key(reading, position + 1) in _REVERSED and reading.roles[position + 1] != Role.HEADER
+    return Degree(position, column, fitting[column] != reverses)
+
+
+def _is_attribute(reading: Reading, position: int) -> bool:
+    """`the highest profit`, rather than `the largest shop` when a column is named elsewhere."""
+    named = any(
+        naming.strength > Strength.EVERYDAY and reading.index.columns[naming.column].measure
+        for naming in reading.namings
+    )
+    return not named or reading.roles[position] == Role.MISSING
+
+
+def _key(reading: Reading, position: int) -> str:
+    return reading.words[position].key if 0 <= position < len(reading.words) else ""

@@ -1,0 +1,156 @@
+"""What is worked out once for a table, so that a request costs little however long the table is."""
+
+import calendar
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from d2t.runtime.complete import everyday, words
+from d2t.runtime.complete.measures import Kind, Measure, read_measure
+
+LONGEST_VALUE = 1_000  # characters; a longer cell is neither matched nor written
+Value = tuple[int, str]  # a column, and the text of some of its cells
+
+_BLANK = re.compile(r"[-–—?.]*|#?n ?/ ?a|n\.a\.|null|nan|tb[acd]|unknown", re.IGNORECASE)
+_TOTALS = re.compile(
+    r"(?:(?:grand |sub ?-? ?)?totals?(?: ?\(.*\))?|.+ (?:sub)?total|sum|average|mean):?", re.IGNORECASE
+)
+_CLOSING_TOTALS = re.compile(r"(?:totals?|all|overall|combined)(?: .*)?", re.IGNORECASE)
+_ISO_DATE = re.compile(r"\d{4} ?- ?(0[1-9]|1[0-2]) ?- ?(\d\d)")
+_MONTHS = {name[:3].lower(): name.lower() for name in calendar.month_name[1:]}
+
+
+@dataclass(frozen=True)
+class Column:
+    header: str
+    rows_of: dict[str, list[int]]  # for each text that is not blank, the data rows that hold it
+
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
+        """The header's words that say something, less any unit in brackets."""
+        header = words.spaced(self.header[:LONGEST_VALUE])
+        found = words.keys(re.sub(r"\(.*?\)", "", header)) or words.keys(header)
+        return tuple(key for key in found if key not in everyday.FUNCTION_WORDS) or found
+
+    @cached_property
+    def topics(self) -> frozenset[str]:
+        """What it is about, by its header and by its cells."""
+        topics = everyday.topics_of_header(self.keys)
+        if not self.measure:
+            return topics - everyday.FIGURE_TOPICS
+        if self.kind in (Kind.YEAR, Kind.DATE):
+            return topics & everyday.TIME_TOPICS | {"time"}
+        if self.kind == Kind.MONEY or re.search("[$£€¥₹]", self.header):
+            return topics | {"money"}
+        unit = next(iter(self.measure.amounts.values())).unit[1] or "".join(re.findall(r"\((.*)\)", self.header[:200]))
+        topics |= everyday.topics_of_unit(unit)
+        return topics - everyday.MONEY_TOPICS if self.kind == Kind.PERCENT else topics
+
+    @cached_property
+    def measure(self) -> Measure | None:
+        if everyday.is_label(self.keys):
+            return None
+        measure = read_measure(self.rows_of)
+        topics = everyday.topics_of_header(self.keys)
+        if measure and measure.kind == Kind.YEAR and topics and not topics & everyday.TIME_TOPICS:
+            return replace(measure, kind=Kind.NUMBER)
+        return measure
+
+    @cached_property
+    def kind(self) -> Kind:
+        if self.measure:
+            return self.measure.kind
+        return Kind.CATEGORY if any(len(rows) > 1 for rows in self.rows_of.values()) else Kind.NAME
+
+
+class Index:
+    def __init__(self, header: Sequence[str], rows: Sequence[Sequence[str]], title: str) -> None:
+        self.title = title[:LONGEST_VALUE]
+        self.title_keys = frozenset(words.keys(self.title))
+        self._rows = rows
+        self.data_rows = frozenset(
+            number for number, row in enumerate(rows) if not _is_totals(row, last=number == len(rows) - 1 > 0)
+        )
+        if len(rows) > 2 and _is_unlabelled_totals(rows):
+            self.data_rows -= {len(rows) - 1}
+        self.columns = [Column(name.strip(), self._group(column)) for column, name in enumerate(header)]
+        self.header_keys = frozenset(key for name in header for key in words.keys(words.spaced(name[:LONGEST_VALUE])))
+        self.values_with_keys: dict[tuple[str, ...], list[Value]] = defaultdict(list)
+        self.values_with_word: dict[str, list[Value]] = defaultdict(list)
+        for value in self._values():
+            keys = words.keys(value[1])
+            self.values_with_keys[keys].append(value)
+            for key in word_bag(value[1], keys):
+                self.values_with_word[key].append(value)
+        self.answers: dict[Any, Any] = {}  # the latest computed facts, by query
+
+    def text(self, row: int, column: int) -> str:
+        """The cell without its outer spaces; empty if it only says that there is no value."""
+        text = self._rows[row][column].strip()
+        return "" if len(text) < 8 and _BLANK.fullmatch(text) else text
+
+    def has_cell(self, row: int, column: int) -> bool:
+        return 0 <= row < len(self._rows) and 0 <= column < len(self.columns)
+
+    def values_starting(self, typed: str) -> Iterator[Value]:
+        start, ordered = words.fold(typed), self._alphabetical
+        for position in range(bisect_left(ordered, (start,)), len(ordered)):
+            if not ordered[position][0].startswith(start):
+                return
+            yield ordered[position][1]
+
+    @cached_property
+    def units(self) -> frozenset[str]:
+        measures = (column.measure for column in self.columns if column.measure)
+        return frozenset(key for measure in measures for key in words.keys(next(iter(measure.amounts.values())).after))
+
+    @cached_property
+    def _alphabetical(self) -> list[tuple[str, Value]]:
+        return sorted((words.fold(value[1]), value) for value in self._values())
+
+    def _values(self) -> Iterator[Value]:
+        for number, column in enumerate(self.columns):
+            yield from ((number, text) for text in column.rows_of if len(text) <= LONGEST_VALUE)
+
+    def _group(self, column: int) -> dict[str, list[int]]:
+        rows_of = defaultdict(list)
+        for row in sorted(self.data_rows):
+            if text := self.text(row, column):
+                rows_of[text].append(row)
+        return dict(rows_of)
+
+
+def word_bag(text: str, keys: tuple[str, ...]) -> set[str]:
+    """The words by which a cell can be named: its own, and for a date its month in full."""
+    bag = set(keys)
+    if len(keys) > 1 and any(key.isdigit() for key in keys):
+        bag.update(_MONTHS[key] for key in keys if key in _MONTHS)
+        if match := _ISO_DATE.match(text):
+            bag |= {calendar.month_name[int(match[1])].lower(), match[2].lstrip("0")}
+    return bag
+
+
+def _is_totals(row: Sequence[str], *, last: bool) -> bool:
+    label = next((text for cell in row if (text := cell.strip(" -–*"))), "")[:60]
+    return bool(_TOTALS.fullmatch(label) or (last and _CLOSING_TOTALS.fullmatch(label) and _looks_summed(row)))
+
+
+def _looks_summed(row: Sequence[str]) -> bool:
+    """A firm called `Total Care` has other text in its row, and `Total sales` has only figures."""
+    return sum(any(map(str.isalpha, cell)) and not any(map(str.isdigit, cell)) for cell in row) == 1
+
+
+def _is_unlabelled_totals(rows: Sequence[Sequence[str]]) -> bool:
+    if rows[-1][0].strip():
+        return False
+    for column, last in enumerate(rows[-1]):
+        texts = [text for row in rows if (text := row[column].strip())]
+        if last.strip() and (measure := read_measure(set(texts))) and measure.comparable(texts):
+            *parts, whole = (measure.amounts[text].value for text in texts)
+            if len(parts) > 1 and sum(parts) == whole:
+                return True
+    return False

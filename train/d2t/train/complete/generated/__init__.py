@@ -1,0 +1,1 @@
+"""Invented business tables, and true sentences about them in many phrasings."""
