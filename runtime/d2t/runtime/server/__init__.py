@@ -1,0 +1,1 @@
+"""The HTTP server and its playground. It needs the `server` extra."""

@@ -1,0 +1,21 @@
+"""What the server is told, and how much it takes on. docs/server.md states the limits."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from d2t.runtime.stitch.template import Template
+
+MOST_TEXTS = 10_000  # in one request
+MOST_UNITS = 500  # in one text
+SMALL_BODY = 64_000  # bytes; such a request is let in however many large ones are waiting
+FULL_REQUESTS = 4  # The queue holds the bytes, and the texts, of this many of the largest requests.
+
+
+@dataclass(frozen=True)
+class Settings:
+    templates: Mapping[str, Template] = field(default_factory=dict)
+    playground: bool = False
+    key: str | None = field(default=None, repr=False)
+    max_body: int = 8_000_000  # bytes
+    max_queue: int = 256  # requests
+    body_seconds: float = 60  # for a body to arrive
