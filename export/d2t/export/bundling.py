@@ -6,12 +6,14 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from d2t.export import half_precision
 from d2t.export.linking import link
 from d2t.export.subject import Subject
 from d2t.export.tracing import Use, trace
 from d2t.export.weights import store
 from d2t.runtime.backends import open_backend
-from d2t.runtime.bundle import MANIFEST, TOKENIZER, Bundle, graph_file, write_manifest
+from d2t.runtime.backends.cpu import CpuBackend
+from d2t.runtime.bundle import MANIFEST, TOKENIZER, Bundle, Variant, write_manifest
 from d2t.runtime.errors import D2TError
 from d2t.train.checkpoint import Checkpoint
 from d2t.train.graphs import TorchBackend
@@ -40,8 +42,17 @@ def export(checkpoint: Checkpoint, folder: Path, precision: str = "int8", tolera
         _write_graphs(subject, precision, draft)
         checkpoint.tokenizer.save(str(draft / TOKENIZER), pretty=False)
         write_manifest(draft, **entries)
-        compared, share = _compare(subject, Bundle.open(draft, checkpoint.task), tolerance)
-        write_manifest(draft, **entries, parity={"texts": compared, "differing": round(share, 4), "allowed": tolerance})
+        bundle, peak = Bundle.open(draft, checkpoint.task), half_precision.Peak()
+        with peak.watching(subject.model):
+            expected = subject.texts(TorchBackend(subject.model, subject.graphs), max(_BATCH_SIZES))
+        share = _compare(subject, bundle, expected, tolerance)
+        entries["parity"] = {"texts": len(expected), "differing": round(share, 4), "allowed": tolerance}
+        if bundle.gpu_variant is Variant.FP16:
+            entries["fp16"] = half_precision.verdict(peak, lambda: _changed_by_fp16(subject, bundle), tolerance)
+            if not entries["fp16"]["safe"]:
+                for graph in bundle.graphs:
+                    (draft / Variant.FP16.file(graph)).unlink()
+        write_manifest(draft, **entries)
         if folder.exists():
             shutil.move(folder, Path(scratch, "older"))
         draft.rename(folder)
@@ -65,13 +76,19 @@ def _write_graphs(subject: Subject, precision: str, folder: Path) -> None:
         uses |= {name: use if uses.get(name, use) is use else Use.OTHER for name, use in traced.weights.items()}
     stored = store(subject.model.state_dict(), uses, precision, folder)
     for name, traced in traces.items():
-        for for_cpu in (False, True):
-            linked = link(traced, stored, for_cpu=for_cpu)
-            (folder / graph_file(name, for_cpu=for_cpu)).write_bytes(linked.SerializeToString())
+        for variant in Variant:
+            if variant is not Variant.FP16 or precision != "fp32":
+                (folder / variant.file(name)).write_bytes(link(traced, stored, variant).SerializeToString())
 
 
-def _compare(subject: Subject, bundle: Bundle, tolerance: float) -> tuple[int, float]:
-    expected = subject.texts(TorchBackend(subject.model, subject.graphs), max(_BATCH_SIZES))
+def _changed_by_fp16(subject: Subject, bundle: Bundle) -> float:
+    whole, half = (
+        subject.texts(CpuBackend(bundle, 1, variant), max(_BATCH_SIZES)) for variant in (Variant.PORTABLE, Variant.FP16)
+    )
+    return sum(first != second for first, second in zip(whole, half, strict=True)) / len(whole)
+
+
+def _compare(subject: Subject, bundle: Bundle, expected: list[str], tolerance: float) -> float:
     backend = open_backend(bundle, "cpu", None)
     runs = [subject.texts(backend, batch_size) for batch_size in _BATCH_SIZES]
     differing = max(([pair for pair in zip(expected, run, strict=True) if pair[0] != pair[1]] for run in runs), key=len)
@@ -81,4 +98,4 @@ def _compare(subject: Subject, bundle: Bundle, tolerance: float) -> tuple[int, f
             f"texts, and {tolerance:.0%} may differ, so it was not written. PyTorch wrote {differing[0][0]!r} and the "
             f"bundle {differing[0][1]!r}. Train for longer, or choose a higher --precision or --tolerance."
         )
-    return len(expected), len(differing) / len(expected)
+    return len(differing) / len(expected)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from enum import Enum
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,9 +23,15 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def graph_file(graph: str, *, for_cpu: bool = False) -> str:
-    """Each graph comes twice, portable and tuned for the CPU. Both read the same weight files."""
-    return f"{graph}.cpu.onnx" if for_cpu else f"{graph}.onnx"
+class Variant(Enum):
+    """The forms that each graph comes in. They all read the same weight files."""
+
+    PORTABLE = ".onnx"  # standard ops in fp32
+    CPU = ".cpu.onnx"
+    FP16 = ".fp16.onnx"  # the portable graph with its linear layers in fp16; absent unless export found that safe
+
+    def file(self, graph: str) -> str:
+        return graph + self.value
 
 
 @dataclass(frozen=True)
@@ -66,6 +73,10 @@ class Bundle:
 
     def tokenizer(self) -> Tokenizer:
         return Tokenizer.from_file(str(self.folder / TOKENIZER))
+
+    @property
+    def gpu_variant(self) -> Variant:
+        return Variant.FP16 if Variant.FP16.file(self.graphs[0]) in self.checksums else Variant.PORTABLE
 
     def _verify(self) -> None:
         for name, expected in self.checksums.items():

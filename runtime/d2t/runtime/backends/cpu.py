@@ -6,11 +6,21 @@ from typing import Any
 import onnxruntime as ort
 from numpy.typing import NDArray
 
-from d2t.runtime.bundle import Bundle, graph_file
+from d2t.runtime.bundle import Bundle, Variant
+
+
+def session_options(variant: Variant) -> ort.SessionOptions:
+    options = ort.SessionOptions()
+    options.enable_mem_pattern = False  # It keeps a plan for every shape that it has seen.
+    if variant is not Variant.CPU:
+        options.add_session_config_entry("session.disable_quant_qdq", "1")  # Weights become floats once, on loading.
+    return options
 
 
 class HostArrays:
     """The array half of a back end whose arrays are NumPy's own."""
+
+    fixed_shapes = False
 
     def upload(self, array: NDArray[Any]) -> NDArray[Any]:
         return array
@@ -23,15 +33,14 @@ class HostArrays:
 
 
 class CpuBackend(HostArrays):
-    def __init__(self, bundle: Bundle, threads: int) -> None:
-        options = ort.SessionOptions()
+    def __init__(self, bundle: Bundle, threads: int, variant: Variant = Variant.CPU) -> None:
+        options = session_options(variant)
         options.intra_op_num_threads = threads
         # Each graph has its own thread pool, and one that spins while idle takes cores from the next graph.
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        options.enable_mem_pattern = False  # It keeps a plan for every shape that it has seen.
         self._graphs = {}
         for graph in bundle.graphs:
-            path = bundle.folder / graph_file(graph, for_cpu=True)
+            path = bundle.folder / variant.file(graph)
             session = ort.InferenceSession(path, options, providers=["CPUExecutionProvider"])
             inputs = [entry.name for entry in session.get_inputs()]
             outputs = [entry.name for entry in session.get_outputs()]

@@ -10,6 +10,9 @@ Array: TypeAlias = Any
 
 
 class Backend(Protocol):
+    # Whether a shape can change the order of a sum. If so, a loop must not let batch mates decide a row's padding.
+    fixed_shapes: bool
+
     def run(self, graph: str, inputs: Mapping[str, Array]) -> dict[str, Array]:
         """Run one graph on the entries of `inputs` that it takes."""
 
