@@ -118,8 +118,8 @@ def measure(rows: int, *command: str | Path) -> Run:
     seconds = time.perf_counter() - started
     if process.returncode:
         sys.exit(report)
-    asked = re.search(r"asked about ([\d,]+)", report)
-    return Run(rows / seconds, peak / 1e6, 1 - int(asked[1].replace(",", "")) / rows if asked else 0)
+    misses = re.search(r"Cache misses: ([\d,]+)", report)
+    return Run(rows / seconds, peak / 1e6, 1 - int(misses[1].replace(",", "")) / rows if misses else 0)
 
 
 def stitch(records: Path, rows: int, output: str, *options: str) -> Run:

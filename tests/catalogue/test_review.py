@@ -40,7 +40,7 @@ def test_pins_freeze_a_run_and_can_be_edited(shop, top):
     shop.write("shop.toml", top + shop.read("shop.toml").decode())
     unpinned = shop.run(*shop.stitch, "--frozen")
     assert unpinned.status == 1
-    assert "has no pin" in unpinned.err
+    assert all(f'"{key}"' in unpinned.err for key in ("kind > colour", "colour > price", "price > colour"))
 
     assert shop.run(*REVIEW, "--pins", "pinned.toml").status == 0
     pinned = shop.read("pinned.toml").decode()

@@ -126,6 +126,7 @@ def test_a_bad_line_costs_no_other_row(read, line, cause):
 
 def test_one_column_may_hold_separators(read):
     assert read('name\nred;blue\n"Smith, J"\nlamp\n') == [{"name": n} for n in ("red;blue", "Smith, J", "lamp")]
+    assert read("Tags\na;b\nc;d\n", wanted=frozenset({"tags"})) == [{"Tags": "a;b"}, {"Tags": "c;d"}]
 
 
 def test_row_labels_and_repeated_names_keep_their_cells(read):

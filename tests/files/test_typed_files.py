@@ -84,6 +84,13 @@ def test_the_table_is_found_behind_notes_a_title_and_a_margin(tmp_path):
         records(tmp_path / "b.xlsx", sheet="Stock")
 
 
+def test_a_cell_merged_downwards_belongs_to_each_row(tmp_path):
+    book = workbook(tmp_path / "b.xlsx", Data=[["name", "range"], ["desk", "Oslo"], ["lamp"], ["rug"]])
+    book["Data"].merge_cells("B2:B3")
+    book.save(tmp_path / "b.xlsx")
+    assert [record["range"] for record in records(tmp_path / "b.xlsx")] == ["Oslo", "Oslo", ""]
+
+
 def test_a_formula_gives_its_saved_result_or_an_error(tmp_path):
     workbook(tmp_path / "a.xlsx", Data=[["name", "n"], ["lamp", "=1+1"], ["desk", 3], ["rug", "=2+2"]])
     with zipfile.ZipFile(tmp_path / "a.xlsx") as old, zipfile.ZipFile(tmp_path / "b.xlsx", "w") as new:

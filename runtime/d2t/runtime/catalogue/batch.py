@@ -19,32 +19,32 @@ from d2t.runtime.files.text import can_reread
 class Totals:
     rows: int
     failures: Failures
-    model_rows: int
+    cache_misses: int
     resumed_rows: int = 0  # those of `rows` that an earlier run wrote
 
 
 def write_stream(job: Job[Lines], source: Source, runner: Runner, path: Path | None, header: bytes) -> Totals:
-    rows, model_rows, failures = 0, 0, Failures()
+    rows, cache_misses, failures = 0, 0, Failures()
     with open_output(path) as stream, runner.run(job, source) as results:
         for done in results:
             stream.write(header * (not rows) + done.digest.data)
             stream.flush()
-            rows, model_rows = rows + done.rows, model_rows + done.model_rows
+            rows, cache_misses = rows + done.rows, cache_misses + done.cache_misses
             failures.extend(done.digest.failures)
         stream.write(header * (not rows))
-    return Totals(rows, failures, model_rows)
+    return Totals(rows, failures, cache_misses)
 
 
 def write_file(
     job: Job[Lines], source: Source, runner: Runner, path: Path, header: bytes, identity: dict[str, str], resume: bool
 ) -> Totals:
     with open_unfinished(path, identity, header, resume=resume) as output:
-        skip, model_rows = output.reached.rows, 0
+        skip, cache_misses = output.reached.rows, 0
         with runner.run(job, source, skip) as results:
             for done in results:
                 output.add(done.digest.data, done.rows, done.digest.failures)
-                model_rows += done.model_rows
-    return Totals(output.reached.rows, output.reached.failures, model_rows, skip)
+                cache_misses += done.cache_misses
+    return Totals(output.reached.rows, output.reached.failures, cache_misses, skip)
 
 
 def identify(job: Job[Lines], records: str, reading: Reading, line_format: LineFormat) -> dict[str, str]:

@@ -10,7 +10,7 @@ _SHOWN_CAUSES = 10
 _SHOWN_ROWS = 5
 _OTHER = "other causes"
 # What differs from row to row: quoted values and numbers. The names of units and joins tell causes apart.
-_PARTICULARS = re.compile(r"""((?:unit|join|pin for|field) ['"].*?['"])|(?<!\w)(['"]).*?\2(?!\w)|\b\d[\d,.]*\b""")
+_PARTICULARS = re.compile(r"""((?:unit|join|nor has) ['"].*?['"])|(?<!\w)(['"]).*?\2(?!\w)|\b\d[\d,.]*\b""")
 
 
 @dataclass

@@ -48,7 +48,7 @@ class Done(Generic[Digest]):
     first_row: int
     rows: int
     digest: Digest
-    model_rows: int  # the skeletons that the cache did not hold
+    cache_misses: int
 
 
 def chunks(records: Iterable[Record | RecordError], size: int, skip: int = 0) -> Iterator[Chunk]:

@@ -17,6 +17,15 @@ class Example(NamedTuple):
     join: str
     after: str
 
+    def shortened(self, context: int) -> "Example":
+        """With whole words, up to `context` characters, on each side."""
+        row, before, join, after = self
+        if len(before) > context:
+            before = "…" + before[-context:].split(" ", 1)[-1]
+        if len(after) > context:
+            after = after[:context].rsplit(" ", 1)[0] + "…"
+        return Example(row, before, join, after)
+
 
 @dataclass
 class DistinctJoin:
@@ -61,16 +70,10 @@ def tally_joins(outcomes: Iterable[Outcome]) -> Tally:
             if known and known.confidence <= join.confidence:
                 known.count += 1
                 continue
-            example = _example(row, result.text, join.start, join.end)
+            text, start, end = result.text, join.start, join.end
+            example = Example(row, text[:start], text[start:end], text[end:]).shortened(_CONTEXT)
             count = known.count + 1 if known else 1
             tally.joins[key] = DistinctJoin(
                 f"{join.left} > {join.right}", join.text, join.pinned, join.confidence, example, count
             )
     return tally
-
-
-def _example(row: int, text: str, start: int, end: int) -> Example:
-    before, after = text[:start], text[end:]
-    before = before if len(before) <= _CONTEXT else "…" + before[-_CONTEXT:]
-    after = after if len(after) <= _CONTEXT else after[:_CONTEXT] + "…"
-    return Example(row, before, text[start:end], after)

@@ -9,7 +9,7 @@ from d2t.runtime.catalogue.joins import DistinctJoin, Tally
 from d2t.runtime.catalogue.reports import pin_line
 from d2t.runtime.files.formats import one_line
 
-_CONTEXT = 40  # characters on each side of a join
+_CONTEXT = 35  # characters on each side of a join
 
 
 def with_pins(template_source: str, tally: Tally) -> str:
@@ -22,7 +22,7 @@ def with_pins(template_source: str, tally: Tally) -> str:
     document = tomlkit.parse(template_source)
     joins = tomlkit.table()
     if isinstance(document.get("joins"), tomlkit.items.Table):
-        joins = document["joins"]  # type: ignore[assignment]
+        joins = document["joins"]
     else:
         joins.update(document.pop("joins", {}))  # an inline table cannot hold comments
         document["joins"] = joins
@@ -37,6 +37,6 @@ def with_pins(template_source: str, tally: Tally) -> str:
 
 
 def _evidence(join: DistinctJoin) -> str:
-    _, before, wording, after = join.example
-    example = one_line(f"{before[-_CONTEXT:]}[{wording}]{after[:_CONTEXT]}")
+    _, before, wording, after = join.example.shortened(_CONTEXT)
+    example = one_line(f"{before}[{wording}]{after}")
     return f"{counted(join.count, 'use')}, confidence {join.confidence:.2f}: {example}"

@@ -6,12 +6,14 @@ import os
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from d2t.runtime.errors import D2TError
 
 LOCAL = "local"
+_HUSHED = {"RAY_BACKEND_LOG_LEVEL": "fatal"}  # or Ray reports its own workings as errors; users may set it higher
 _PRIVATE = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite its name, this keeps Ray to the loopback address on Linux too
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -23,23 +25,24 @@ def connect(address: str, cpus: int | None = None) -> Iterator[str]:
     """Give the address of the cluster. `cpus` sizes a local one."""
     if importlib.util.find_spec("ray") is None:
         raise D2TError("Ray is not installed. Install it with: pip install 'd2t[ray]'")
-    with patch.dict(os.environ, _PRIVATE if address == LOCAL else {}):
+    settings = {**_HUSHED, **os.environ, **(_PRIVATE if address == LOCAL else {})}
+    with patch.dict(os.environ, settings):
         import ray
 
-        quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
+        quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
         try:
             if address == LOCAL:
                 # Even with the dashboard and usage statistics off, this server starts and asks cloud metadata
                 # services where it is. Ray has no setting for that, and the job needs nothing from it.
                 with patch("ray._private.node.Node.start_api_server"):
-                    context = ray.init(LOCAL, num_cpus=cpus, include_dashboard=False, **quiet)
+                    ray.init(LOCAL, num_cpus=cpus, include_dashboard=False, **quiet)
             else:
                 _knock(address)
-                context = ray.init(address, **quiet)
+                ray.init(address, **quiet)
         except (OSError, RuntimeError, ValueError) as error:
             raise D2TError(f"Ray at '{address}' cannot be used: {error}") from error
         try:
-            yield context.address_info["gcs_address"]
+            yield ray.get_runtime_context().gcs_address
         finally:
             ray.shutdown()
 

@@ -42,7 +42,7 @@ def run_on_ray(
         import ray.data
 
         _configure(ray.data.DataContext.get_current())
-        room = _room(ray.cluster_resources(), needs)
+        room = room_for_actors(ray.cluster_resources(), needs)
         if not room and (address == LOCAL or not workers):  # a cluster may yet grow to a size that was asked for
             kind = "a GPU" if needs["num_gpus"] else f"{needs['num_cpus']} CPUs"
             raise D2TError(f"A worker needs {kind}, and Ray has no room for one. Change --device or --threads.")
@@ -69,7 +69,6 @@ def _configure(context: Any) -> None:
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
 
 
-def _room(resources: dict[str, float], needs: dict[str, int]) -> int:
-    """How many actors fit."""
+def room_for_actors(resources: dict[str, float], needs: dict[str, int]) -> int:
     room = int(resources.get("CPU", 0)) // needs["num_cpus"]
     return min(room, int(resources.get("GPU", 0))) if needs["num_gpus"] else room

@@ -15,9 +15,7 @@ def as_text(tally: Tally, *, colour: bool = False) -> str:
     if tally.joins:
         lines.append(f"{'Confidence':>10}  {'Count':>9}  Join")
     for join in tally.least_confident_first():
-        row, before, wording, after = join.example
-        before = before if len(before) <= _CONTEXT else "…" + before[-_CONTEXT:]
-        after = after if len(after) <= _CONTEXT else after[:_CONTEXT] + "…"
+        row, before, wording, after = join.example.shortened(_CONTEXT)
         marked = f"\x1b[7m{one_line(wording)}\x1b[0m" if colour else f"[{one_line(wording)}]"
         lines.append(f"{_confidence(join):>10}  {join.count:>9,}  {pin_line(join)}")
         lines.append(f"{'':23}row {row}: {one_line(before)}{marked}{one_line(after)}")

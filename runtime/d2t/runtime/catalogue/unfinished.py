@@ -34,8 +34,8 @@ class Checkpoint:
             version = saved.pop("format_version")
             if version <= FORMAT_VERSION:
                 causes = {key: Cause(**cause) for key, cause in saved.pop("failures")["causes"].items()}
-                numbers = (int(saved[name]) for name in ("rows", "size", "crc32"))
-                return cls(dict(saved["identity"]), *numbers, failures=Failures(causes))  # type: ignore[misc]
+                rows, size, crc32 = (int(saved[name]) for name in ("rows", "size", "crc32"))
+                return cls(dict(saved["identity"]), rows, size, crc32, Failures(causes))
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise D2TError(f"{path} is damaged, so the run cannot be resumed. {_START_AGAIN}") from error
         raise D2TError(f"{path} is from a newer d2t. Upgrade d2t. {_START_AGAIN}")
@@ -106,6 +106,7 @@ def open_unfinished(path: Path, identity: dict[str, str], header: bytes, *, resu
                 output.save()
             if is_new and not output.reached.rows:
                 partial.unlink(missing_ok=True)
+                checkpoint_path.unlink(missing_ok=True)
             if not isinstance(error, OSError):
                 raise
             raise D2TError(

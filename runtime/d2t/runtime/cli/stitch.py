@@ -66,5 +66,5 @@ def _receipt(totals: "Totals", output: Path, seconds: float) -> str:
     resumed = f", resuming after row {totals.resumed_rows:,}" if totals.resumed_rows else ""
     return (
         f"Wrote {counted(totals.rows, 'row')} to {output} in {seconds:.1f} s{resumed}. "
-        f"The model was asked about {totals.model_rows:,}."
+        f"Cache misses: {totals.cache_misses:,}."
     )

@@ -25,7 +25,7 @@ def read_delimited(start: str, text: TextIO, name: str, reading: Reading) -> Sou
     top = list(islice(lines, 4 * TOP_LINES))
     if declared := top and _DECLARED.fullmatch(top[0]):
         top[0] = "\n"
-    delimiter = reading.delimiter or (declared[1] if declared else max(_DELIMITERS, key=lambda d: _fit(top, d)))
+    delimiter = reading.delimiter or (declared[1] if declared else _likeliest_delimiter(top, reading))
     source = read_grid(_rows(chain(top, lines), delimiter, name), name, reading, ragged=False)
     source.delimiter = delimiter
     return source
@@ -41,6 +41,12 @@ def bounded_lines(start: str, text: TextIO, limit: int) -> Iterator[str]:
         while len(line) > limit and not line.endswith("\n"):
             line = text.readline(limit + 1)
         line = text.readline(limit + 1)
+
+
+def _likeliest_delimiter(top: list[str], reading: Reading) -> str:
+    if len(reading.wanted) == 1 and reading.matches(top[:1]):
+        return ","  # the header is one name, so a semicolon below it is part of a value
+    return max(_DELIMITERS, key=lambda delimiter: _fit(top, delimiter))
 
 
 def _fit(top: list[str], delimiter: str) -> tuple[float, int]:

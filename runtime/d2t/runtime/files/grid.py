@@ -40,7 +40,7 @@ def find_header(top: list[Line], reading: Reading) -> int | None:
     if reading.header_row is not None:
         return next((index for index, (number, _) in enumerate(top) if number == reading.header_row), None)
     matches = [reading.matches(_cells(cells)) for _, cells in top]
-    if max(matches) >= 2:
+    if max(matches) >= (1 if len(reading.wanted) == 1 else 2):
         return matches.index(max(matches))
     filled = [_filled(cells) for _, cells in top]
     return next(index for index in range(len(top)) if not _is_title(filled[index], filled[index + 1 :]))

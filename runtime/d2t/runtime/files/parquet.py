@@ -40,7 +40,7 @@ def _records(batches: RecordBatchReader, columns: list[str], name: str) -> Itera
 
 
 def _column(array: Array) -> list[Any]:
-    values = array.to_pylist()
+    values = list(array.to_pylist())
     if DataType.is_float32(array.type):  # or 1.1 would read as 1.100000023841858
         values = [None if value is None else float(str(np.float32(value))) for value in values]
     return [value if type(value) is str else _typed(value) for value in values]

@@ -13,6 +13,7 @@ from itertools import islice
 from typing import IO, Any
 
 import openpyxl
+from openpyxl.utils import column_index_from_string
 from openpyxl.utils.escape import unescape
 
 from d2t.runtime.errors import D2TError, RecordError
@@ -23,6 +24,7 @@ from d2t.runtime.files.source import Reading, Shown, Source, field_key
 
 # What openpyxl, and the zip and XML parsers under it, raise for a file that is not a sound workbook.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, SyntaxError, LookupError, TypeError, ValueError, OSError)
+_MERGE = re.compile(rb'mergeCell ref="([A-Z]+)(\d+):[A-Z]+(\d+)"')
 _EPOCH = datetime.date(1899, 12, 30)
 
 
@@ -53,7 +55,9 @@ def open_workbook(file: IO[bytes], name: str, reading: Reading) -> Iterator[Sour
         else:
             raise D2TError(f"{name} has no worksheet. Save the records on one.")
 
-        source = read_grid(lines(title), name, reading, ragged=True)
+        with _reported(name):
+            merges = _merges(book(results=False)[title])
+        source = read_grid(_unmerged(lines(title), merges), name, reading, ragged=True)
         source.estimate_rows = lambda rows_read: lengths[title]
         if reading.sheet is None and len(visible) > 1:
             source.notes.append(f"{name} has {len(visible)} sheets. Reading '{title}'; --sheet chooses another.")
@@ -90,6 +94,30 @@ def _lines(sheet: Any, results_sheet: Callable[[], Any], name: str) -> Iterator[
                 yield number, RecordError(f"{problem} ({where})")
             elif "".join(shown := [_show(cell) for cell in cells]).strip():
                 yield number, limits.oversize(shown, where) or shown
+
+
+def _merges(sheet: Any) -> dict[tuple[int, int], int]:
+    """The last row of each cell that is merged downwards, by its first row and its column."""
+    merges, tail = {}, b""
+    with sheet._get_source() as xml:  # openpyxl lists merged cells only if it holds the whole sheet in memory
+        while block := xml.read(1 << 20):
+            for column, top, bottom in _MERGE.findall(tail + block):
+                if top != bottom:
+                    merges[int(top), column_index_from_string(column.decode()) - 1] = int(bottom)
+            tail = block[-100:]
+    return merges
+
+
+def _unmerged(lines: Iterator[Line], merges: dict[tuple[int, int], int]) -> Iterator[Line]:
+    """A cell that is merged down several rows is shown beside each of them."""
+    above: dict[int, tuple[str, int]] = {}
+    for number, cells in lines:
+        if merges and not isinstance(cells, RecordError):
+            above = {column: merged for column, merged in above.items() if number <= merged[1]}
+            above |= {i: (cell, merges[number, i]) for i, cell in enumerate(cells) if (number, i) in merges}
+            cells = cells + [""] * (max(above, default=0) + 1 - len(cells))
+            cells = [above[column][0] if column in above else cell for column, cell in enumerate(cells)]
+        yield number, cells
 
 
 def _numbered(sheet: Any) -> Iterator[tuple[int, Any]]:

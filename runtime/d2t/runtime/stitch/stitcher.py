@@ -3,7 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 from operator import attrgetter
 from pathlib import Path
 from threading import Lock
@@ -146,9 +146,10 @@ class Stitcher:
     def _job_for_record(self, template: Template, record: Record, seed: int, frozen: bool) -> _Job:
         made = self._job(*template._fill(record, seed))
         if frozen and None in made.skeleton.given:
-            gap = made.skeleton.given.index(None)
-            key = f"{made.phrases[gap].unit} > {made.phrases[gap + 1].unit}"
-            raise RecordError(f'the join "{key}" has no pin; add it under [joins] in {template.name}')
+            gaps = zip(pairwise(made.phrases), made.skeleton.given, strict=True)
+            first, *rest = (f'"{left.unit} > {right.unit}"' for (left, right), given in gaps if given is None)
+            others = "".join(f", nor has {key}" for key in rest)
+            raise RecordError(f"the join {first} has no pin{others}; add pins under [joins] in {template.name}")
         return made
 
     def _job_for_units(self, units: Sequence[str]) -> _Job:
