@@ -192,6 +192,8 @@ async def run(folder: Path, rows: int, seconds: float) -> None:
         return lambda place: next(stitcher.render(template, [records[place]])).text
 
     with serving("--template", shop, "--no-cache") as server:
+        await many_clients(server, "stitch", bodies[:1])  # as the command's first row is not timed either
+        await many_clients(server, "complete", questions[:1])
         print(f"{CLIENTS} clients against the batch command, cache off, texts a second")
         served = await many_clients(server, "stitch", bodies)
         report_throughput("stitch", batch_command(folder, "stitch", records, "-t", shop, "--no-cache"), served)

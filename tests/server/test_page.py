@@ -168,12 +168,12 @@ def test_new_data_gets_a_draft_but_never_replaces_what_was_written(stitch):
 
 def test_markup_in_data_and_templates_shows_as_text(stitch):
     content = f"Name,{MARKUP}\n😀{MARKUP},{MARKUP}\n".encode()
-    drop(stitch, "page.toml", f'[units]\n"<b>" = "{{name}}"\nrest = "{MARKUP}"'.encode())
+    drop(stitch, "page.toml", f'[units]\n"<b" = "{{name}}"\nrest = "{MARKUP}"'.encode())
     expect(stitch.locator("#template-colours")).to_contain_text(MARKUP)
     drop(stitch, f"{MARKUP}.csv", content)
     expect(stitch.locator("#texts .value")).to_have_text([f"😀{MARKUP}"])
     stitch.locator("#texts [role=button]").click()
-    expect(stitch.locator("#pin-heading")).to_have_text("Between <b> and rest")
+    expect(stitch.locator("#pin-heading")).to_have_text("Between <b and rest")
     stitch.keyboard.press("Escape")
 
     stitch.click("#complete-tab")

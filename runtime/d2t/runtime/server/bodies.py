@@ -55,8 +55,10 @@ def validate(document: dict[str, Any], model: type[Body]) -> Body:
         message = "there is no such field." + (f" Did you mean '{close[0]}'?" if close else "")
     elif fault["type"] in ("model_type", "dict_type"):
         message = "it must be a JSON object."
+    elif fault["type"] == "missing":
+        message = "it is required."
     else:
-        message = re.sub("^Value error, ", "", fault["msg"]).replace("Input", "it").replace("Field", "it is") + "."
+        message = re.sub("^(Input|List) ", "it ", re.sub("^Value error, | after validation", "", fault["msg"])) + "."
     raise Refusal(422, message, _field(place))
 
 

@@ -23,21 +23,29 @@ class Question(NamedTuple):
     options: Options
 
 
+Stitching = Batcher[Order | Sequence[str], Stitched | RecordError]
+Completing = Batcher[Question, Completion | RecordError]
+
+
 class Models:
     def __init__(self, stitcher: Stitcher | None, completer: Completer | None, batch_size: int) -> None:
         self.metrics = Metrics()
-        self._stitch = stitcher and Batcher("stitch", stitcher.render_mixed, batch_size, self.metrics)
-        self._complete = completer and Batcher("complete", partial(_complete, completer), batch_size, self.metrics)
+        self._stitch: Stitching | None = None
+        self._complete: Completing | None = None
+        if stitcher:
+            self._stitch = Batcher("stitch", stitcher.render_mixed, batch_size, self.metrics)
+        if completer:
+            self._complete = Batcher("complete", partial(_complete, completer), batch_size, self.metrics)
         self.tasks = [task for task, model in (("stitch", stitcher), ("complete", completer)) if model]
 
     @property
-    def stitch(self) -> Batcher[Order | Sequence[str], Stitched | RecordError]:
+    def stitch(self) -> Stitching:
         if self._stitch is None:
             raise _left_out("stitch")
         return self._stitch
 
     @property
-    def complete(self) -> Batcher[Question, Completion | RecordError]:
+    def complete(self) -> Completing:
         if self._complete is None:
             raise _left_out("complete")
         return self._complete

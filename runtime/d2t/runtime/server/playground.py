@@ -7,7 +7,6 @@ from itertools import islice
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from fastapi import FastAPI, Request, Response
-from fastapi.responses import JSONResponse
 
 from d2t.runtime.catalogue.draft import draft_template
 from d2t.runtime.catalogue.records import open_catalogue
@@ -18,7 +17,7 @@ from d2t.runtime.server.api import fields_of, parse_template, refuse_vast_output
 from d2t.runtime.server.bodies import parse, validate
 from d2t.runtime.server.editing import line_of_error, with_pin
 from d2t.runtime.server.models import Models
-from d2t.runtime.server.refusal import Refusal, blaming
+from d2t.runtime.server.refusal import Json, Refusal, blaming
 from d2t.runtime.server.schemas import Body, Seed, Text
 from d2t.runtime.server.settings import MOST_TEXTS
 from d2t.runtime.server.uploads import Upload
@@ -64,11 +63,11 @@ def add_playground(app: FastAPI, models: Models) -> None:
         answer = _grid(source, records[:PREVIEW_ROWS]) | {"more": len(records) > PREVIEW_ROWS, "notes": source.notes}
         if isinstance(template, D2TError):
             message = str(template).removeprefix("the template: ")
-            return JSONResponse(answer | {"problem": message, "line": line_of_error(job.template, message)})
+            return Json(answer | {"problem": message, "line": line_of_error(job.template, message)})
         places = {field_key(column): place for place, column in enumerate(source.columns)}
         answer["columns"] = {field: places.get(field_key(field)) for field in template.fields}
         answer["results"] = await write(template, records[:PREVIEW_ROWS], job.seed, _with_joins)
-        return JSONResponse(answer)
+        return Json(answer)
 
     async def texts(request: Request) -> Response:
         """What d2t-serve stitch would write."""
@@ -96,7 +95,7 @@ def add_playground(app: FastAPI, models: Models) -> None:
 
     def off_the_loop(model: type[Body], work: Callable[[Any], dict[str, Any]]) -> Callable[[Request], Any]:
         async def route(request: Request) -> Response:
-            return JSONResponse(await asyncio.to_thread(work, validate(parse(await request.body()), model)))
+            return Json(await asyncio.to_thread(work, validate(parse(await request.body()), model)))
 
         return route
 

@@ -1,11 +1,19 @@
 """How the server says no."""
 
+import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from fastapi.responses import JSONResponse
 
 from d2t.runtime.errors import D2TError
+
+
+class Json(JSONResponse):
+    """Survives the half characters that stand for a file's undecodable bytes."""
+
+    def render(self, content: object) -> bytes:
+        return json.dumps(content, ensure_ascii=False).encode(errors="backslashreplace")
 
 
 class Refusal(Exception):
@@ -15,11 +23,11 @@ class Refusal(Exception):
         super().__init__(message)
         self.status, self.message, self.field, self.headers = status, message, field, headers
 
-    def response(self) -> JSONResponse:
+    def response(self) -> Json:
         body = (
             {"error": f"{self.field}: {self.message}", "field": self.field} if self.field else {"error": self.message}
         )
-        return JSONResponse(body, self.status, self.headers)
+        return Json(body, self.status, self.headers)
 
 
 def busy() -> Refusal:

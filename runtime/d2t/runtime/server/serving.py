@@ -15,7 +15,7 @@ _SWITCH_SECONDS = 0.001
 def listen(host: str, port: int) -> socket.socket:
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        return socket.create_server(address[:2], family=family, backlog=2048)  # type: ignore[arg-type]
+        return socket.create_server(address[:2], family=family, backlog=2048)
     except (OSError, UnicodeError) as error:
         raise D2TError(f"Cannot listen on {host}, port {port}: {error}. Choose another --host or --port.") from None
 

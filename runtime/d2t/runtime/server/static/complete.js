@@ -12,7 +12,6 @@ const STARTERS = [
   "The shop with the highest revenue is",
   "The Whitby shop is managed by",
   "In total, the shops in the North sold",
-  "Ludlow opened in",
   "The average number of staff is",
 ];
 
@@ -46,9 +45,9 @@ export class Complete {
     const starters = file.name === EXAMPLE ? STARTERS : [];
     byId("starters").replaceChildren(...starters.map((text) => this.#starter(text)));
     const use = (table) => {
+      if (table && table.title !== this.#table?.title) byId("title").value = table.title;
       this.#table = table;
       this.#farRows = null;
-      if (table) byId("title").value = table.title;
       this.#cite(null);
       this.#suggest();
     };
