@@ -7,6 +7,7 @@ import onnx
 import onnxruntime
 import pytest
 import torch
+from safetensors.torch import load_file
 
 from d2t.export.cli import main
 from d2t.runtime import D2TError, Stitcher
@@ -26,6 +27,12 @@ def test_the_manifest_records_the_parity_check(paper_bundle):
 def test_a_bundle_gives_its_weights_back(random_checkpoint, random_bundle):
     recovered = Checkpoint.from_bundle(Bundle.open(random_bundle, "stitch"))
     torch.testing.assert_close(recovered.weights, dict(random_checkpoint("builtin").weights), atol=0.01, rtol=0)
+
+
+def test_no_int8_product_can_overflow_without_vnni(random_bundle):
+    stored = load_file(random_bundle / "weights-1.safetensors")
+    products = [weight.int() for name, weight in stored.items() if name.endswith("transposed") and weight.itemsize == 1]
+    assert 120 < max((weight[1:] + weight[:-1]).abs().max() for weight in products) <= 128
 
 
 def test_the_portable_graph_has_only_standard_ops_and_agrees_with_pytorch(random_bundle):

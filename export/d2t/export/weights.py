@@ -14,8 +14,6 @@ from d2t.train.checkpoint import SCALE_SUFFIX, TRANSPOSED_SUFFIX, Tensors
 
 _FILE_BYTES = 45_000_000  # Git hosts warn about files over 50 MB.
 _SMALL = 4096  # Below this many numbers, a matrix gains nothing from int8.
-# Without VNNI, x86 adds two 8-bit products in 16 bits, and 2 × 255 × 127 does not fit. 2 × 255 × 64 does.
-_LARGEST = {Use.LINEAR: 64, Use.LOOK_UP: 127}
 _ONNX_TYPES = {
     "I8": onnx.TensorProto.INT8,
     "F16": onnx.TensorProto.FLOAT16,
@@ -48,9 +46,17 @@ def _in_precision(name: str, weight: torch.Tensor, use: Use, precision: str) -> 
         return {name: weight}
     if precision == "fp16":
         return {name: weight.half()}
-    peaks = weight.abs().amax(0) if use is Use.LINEAR else weight.abs().amax(1, keepdim=True)
-    scale = peaks.clamp(min=1e-12) / _LARGEST[use]
+    peaks = _linear_peaks(weight) if use is Use.LINEAR else weight.abs().amax(1, keepdim=True)
+    scale = peaks.clamp(min=1e-12) / 127
     return {name: (weight / scale).round().to(torch.int8), name + SCALE_SUFFIX: scale}
+
+
+def _linear_peaks(weight: torch.Tensor) -> torch.Tensor:
+    """Without VNNI, x86 adds the products of two neighbouring inputs in 16 bits, which hold 255 × 128 and no more.
+
+    So two neighbours together must fit in the range of one. Rounding both can add 1 to their 127.
+    """
+    return torch.cat([weight, weight[1:] + weight[:-1]]).abs().amax(0)
 
 
 def _shards(tensors: Tensors) -> Iterator[Tensors]:
