@@ -2,6 +2,7 @@
 
 import hashlib
 import tomllib
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from functools import lru_cache
@@ -153,7 +154,9 @@ class Template:
 def _choose(routes: list[_Route], choices: list[list[Phrase]], seed: int) -> tuple[list[Phrase], _Pins]:
     # Drawn from the phrases, so that a column's place or a number's spelling in the file changes nothing.
     said = "\0".join([segment.text for phrases in choices if phrases for segment in phrases[0].segments])
-    luck = int.from_bytes(hashlib.blake2b(f"{seed}\0{said}".encode(errors="replace")).digest())
+    luck = int.from_bytes(
+        hashlib.blake2b(unicodedata.normalize("NFC", f"{seed}\0{said}").encode(errors="replace")).digest()
+    )
     luck, index = divmod(luck, len(routes))
     places, pins = routes[index]
     chosen = []

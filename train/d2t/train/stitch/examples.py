@@ -17,6 +17,7 @@ from d2t.train.stitch.pairs import Pair
 from d2t.train.trainer import Batch
 
 _PREPOSITION_AND_OBJECT = re.compile(r"(.*\b(?:near|from|of|in|by|to|at|with|on|for)) (.+)")
+_SMALL_COUNT = re.compile(r"^(?:one|two|three|four|five|six|seven|eight|nine|ten)(?=[ -](?!of ))")
 
 
 class Example(NamedTuple):
@@ -69,6 +70,8 @@ class Batcher:
         hide, phrase = self._stand_ins.hide, self._stand_ins.phrase
         if first:
             return hide(unit, Role.SUBJECT)
+        if rng.random() < 0.4:  # Prose spells small counts out, and data does not.
+            unit = _SMALL_COUNT.sub(lambda count: "1" if count[0] == "one" else "5", unit)
         if (found := _PREPOSITION_AND_OBJECT.fullmatch(unit)) and rng.random() < 0.3:
             return f"{phrase(found[1])} {hide(found[2], Role.OBJECT)}"
         words = unit.split()
