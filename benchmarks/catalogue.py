@@ -67,7 +67,7 @@ KINDS, MATERIALS, COLOURS, SYLLABLES = (
         "al, bra, cor, den, el, fin, gar, hol, is, jun, kel, lor, mar, nor, os, pen, quil, ros, sel, tor, ul, ven, yar",
     )
 )
-NEVER_HIT_ROWS = 3000
+NEVER_HIT_ROWS = 2000
 PEER_ROWS = 96
 
 

@@ -39,7 +39,7 @@ def connect(address: str, cpus: int | None = None) -> Iterator[str]:
             else:
                 _knock(address)
                 ray.init(address, **quiet)
-        except (OSError, RuntimeError, ValueError) as error:
+        except Exception as error:  # Ray raises a bare one if a busy machine makes it time out
             raise D2TError(f"Ray at '{address}' cannot be used: {error}") from error
         try:
             yield ray.get_runtime_context().gcs_address
