@@ -6,6 +6,8 @@
 
 #include <cstdint>
 
+#include "shared.h"
+
 namespace d2t {
 
 constexpr int32_t PAD = 0;
@@ -19,7 +21,7 @@ struct Choice {
 };
 
 // The likeliest class. The first wins a tie, and a NaN never wins, so that the loop ends whatever the weights.
-inline Choice likeliest(const float* probabilities, int classes) {
+D2T_SHARED Choice likeliest(const float* probabilities, int classes) {
     Choice best{0, 0.0f};
     for (int index = 0; index < classes; ++index) {
         if (probabilities[index] > best.probability) best = {index, probabilities[index]};
@@ -33,13 +35,13 @@ struct Growth {
 
     // A join that grows is as likely as all its choices together. One that is confirmed is asked again each round, and
     // must not lose confidence for that.
-    float rate(float so_far) const {
+    D2T_SHARED float rate(float so_far) const {
         return placeholders > 0 ? so_far * probability : (probability < so_far ? probability : so_far);
     }
 };
 
 // Chooses how many placeholders follow the anchor at `position` and each token of its join, and writes that to `added`.
-inline Growth grow_join(const int32_t* tokens, const float* counts, int classes, int length, int position, int max_join,
+D2T_SHARED Growth grow_join(const int32_t* tokens, const float* counts, int classes, int length, int position, int max_join,
                         int32_t* added) {
     int end = position + 1;
     while (end < length && tokens[end] >= PLACEHOLDER) ++end;
@@ -57,7 +59,7 @@ inline Growth grow_join(const int32_t* tokens, const float* counts, int classes,
 
 // Whether the placeholder at `position` is surer than the nearest one on each side. Neighbours that are filled at once
 // can clash, so the less sure one waits until it can see the other. The left one wins a tie.
-inline bool goes_first(const int32_t* tokens, const Choice* choices, int length, int position) {
+D2T_SHARED bool goes_first(const int32_t* tokens, const Choice* choices, int length, int position) {
     const float own = choices[position].probability;
     int left = position - 1, right = position + 1;
     while (left >= 0 && tokens[left] != PLACEHOLDER) --left;

@@ -19,3 +19,8 @@ def fill_placeholders(tokens: Ints, origins: Ints, confidence: Floats, pieces: F
 
 def copy_mix(vocabulary: Floats, pointer: Floats, gate: Floats, symbols: Ints) -> Floats:
     """The probability of each symbol, written or copied: [rows, classes + source]. A negative symbol is padding."""
+
+def likeliest_symbols(
+    vocabulary: Floats, pointer: Floats, gate: Floats, symbols: Ints, required: Ints, count: int
+) -> tuple[Ints, Floats]:
+    """The `count` likeliest symbols of the copy mix; and their probabilities, then those of the `required` symbols."""
