@@ -13,6 +13,7 @@ from d2t.export.tracing import Use, trace
 from d2t.export.weights import store
 from d2t.runtime.backends import open_backend
 from d2t.runtime.backends.cpu import CpuBackend
+from d2t.runtime.backends.requirements import require
 from d2t.runtime.bundle import MANIFEST, TOKENIZER, Bundle, Variant, write_manifest
 from d2t.runtime.errors import D2TError
 from d2t.train.checkpoint import Checkpoint
@@ -23,9 +24,18 @@ TOLERANCES = {"int8": 0.1, "fp16": 0.02, "fp32": 0.01}
 _BATCH_SIZES = (1, 5, 32)  # none of them the traced one
 
 
-def export(checkpoint: Checkpoint, folder: Path, precision: str = "int8", tolerance: float | None = None) -> float:
+def export(
+    checkpoint: Checkpoint,
+    folder: Path,
+    precision: str = "int8",
+    tolerance: float | None = None,
+    *,
+    tensorrt: bool = False,
+) -> float:
     """Returns the share of texts that differ. A failure leaves an older bundle in `folder` as it was."""
     _check_replaceable(folder)
+    if tensorrt:
+        require("tensorrt")
     subject: Subject = import_module(f"d2t.export.{checkpoint.task}").subject(checkpoint)
     tolerance = TOLERANCES[precision] if tolerance is None else tolerance
     entries: dict[str, Any] = {
@@ -45,7 +55,7 @@ def export(checkpoint: Checkpoint, folder: Path, precision: str = "int8", tolera
         bundle, peak = Bundle.open(draft, checkpoint.task), half_precision.Peak()
         with peak.watching(subject.model):
             expected = subject.texts(TorchBackend(subject.model, subject.graphs), max(_BATCH_SIZES))
-        share = _compare(subject, bundle, expected, tolerance)
+        share = _compare(subject, bundle, "cpu", expected, tolerance)
         entries["parity"] = {"texts": len(expected), "differing": round(share, 4), "allowed": tolerance}
         if bundle.gpu_variant is Variant.FP16:
             entries["fp16"] = half_precision.verdict(peak, lambda: _changed_by_fp16(subject, bundle), tolerance)
@@ -53,6 +63,8 @@ def export(checkpoint: Checkpoint, folder: Path, precision: str = "int8", tolera
                 for graph in bundle.graphs:
                     (draft / Variant.FP16.file(graph)).unlink()
         write_manifest(draft, **entries)
+        if tensorrt:  # Engines are cached by the manifest's checksum, which moving the folder does not change.
+            _compare(subject, Bundle.open(draft, checkpoint.task), "tensorrt", expected, tolerance)
         if folder.exists():
             shutil.move(folder, Path(scratch, "older"))
         draft.rename(folder)
@@ -88,14 +100,15 @@ def _changed_by_fp16(subject: Subject, bundle: Bundle) -> float:
     return sum(first != second for first, second in zip(whole, half, strict=True)) / len(whole)
 
 
-def _compare(subject: Subject, bundle: Bundle, expected: list[str], tolerance: float) -> float:
-    backend = open_backend(bundle, "cpu", None)
+def _compare(subject: Subject, bundle: Bundle, device: str, expected: list[str], tolerance: float) -> float:
+    backend = open_backend(bundle, device, None)
     runs = [subject.texts(backend, batch_size) for batch_size in _BATCH_SIZES]
     differing = max(([pair for pair in zip(expected, run, strict=True) if pair[0] != pair[1]] for run in runs), key=len)
     if len(differing) > tolerance * len(expected):
         raise D2TError(
             f"The {bundle.precision} bundle disagrees with the PyTorch model on {len(differing)} of {len(expected)} "
-            f"texts, and {tolerance:.0%} may differ, so it was not written. PyTorch wrote {differing[0][0]!r} and the "
-            f"bundle {differing[0][1]!r}. Train for longer, or choose a higher --precision or --tolerance."
+            f"texts ({device}), and {tolerance:.0%} may differ, so it was not written. PyTorch wrote "
+            f"{differing[0][0]!r} and the bundle {differing[0][1]!r}. Train for longer, or choose a higher "
+            "--precision or --tolerance."
         )
     return len(differing) / len(expected)

@@ -15,6 +15,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("bundle", metavar="BUNDLE", type=Path, help="the folder to write")
     add("--precision", choices=["int8", "fp16", "fp32"], default="int8", help="of the weights (default: int8)")
     add("--tolerance", type=float, metavar="SHARE", help="of texts that may differ from PyTorch's (int8: 0.1)")
+    add("--tensorrt", action="store_true", help="also build and check engines for this machine's GPU")
     arguments = parser.parse_args(argv)
     return program.run(parser.prog, lambda: _run(arguments))
 
@@ -24,6 +25,7 @@ def _run(arguments: argparse.Namespace) -> int:
     from d2t.export.bundling import export
     from d2t.train.checkpoint import Checkpoint
 
-    share = export(Checkpoint.load(arguments.checkpoint), arguments.bundle, arguments.precision, arguments.tolerance)
+    checkpoint = Checkpoint.load(arguments.checkpoint)
+    share = export(checkpoint, arguments.bundle, arguments.precision, arguments.tolerance, tensorrt=arguments.tensorrt)
     print(f"Wrote {arguments.bundle}. {1 - share:.1%} of its texts are the same as PyTorch's.")
     return program.ALL_DONE

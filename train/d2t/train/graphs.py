@@ -1,4 +1,4 @@
-"""The graphs that a model is cut into, and a back end that runs them in eager PyTorch."""
+"""The graphs that a model is cut into, and back ends that run them in eager PyTorch."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -7,7 +7,9 @@ from typing import Any
 import torch
 from numpy.typing import NDArray
 from torch import nn
+from torch.utils.dlpack import from_dlpack
 
+from d2t.cpp_ops.stream import DeviceArray, Stream
 from d2t.runtime.backends.cpu import HostArrays
 
 
@@ -37,3 +39,21 @@ class TorchBackend(HostArrays):
         spec = self._graphs[graph]
         outputs = spec.function(self._model, *(torch.from_numpy(inputs[name]) for name in spec.inputs))
         return {name: output.contiguous().numpy() for name, output in zip(spec.outputs, outputs, strict=True)}
+
+
+class TorchGpuBackend:
+    """Eager PyTorch with our kernels, for a model that is on the GPU. `stream` must be PyTorch's current one."""
+
+    fixed_shapes = False
+
+    def __init__(self, model: nn.Module, graphs: Mapping[str, Graph], stream: Stream) -> None:
+        self._model, self._graphs, self._stream = model.eval(), graphs, stream
+        self.upload, self.download, self.take = stream.upload, stream.download, stream.take
+
+    @torch.inference_mode()
+    def run(self, graph: str, inputs: Mapping[str, DeviceArray]) -> dict[str, DeviceArray]:
+        spec = self._graphs[graph]
+        outputs = spec.function(self._model, *(from_dlpack(inputs[name]) for name in spec.inputs))
+        return {
+            name: self._stream.adopt(output.contiguous()) for name, output in zip(spec.outputs, outputs, strict=True)
+        }

@@ -9,7 +9,7 @@ from d2t.runtime.errors import D2TError
 
 __all__ = ["DEVICES", "Array", "Backend", "open_backend"]
 
-DEVICES = ("cpu",)
+DEVICES = ("cpu", "cuda", "tensorrt")
 _MOST_DEFAULT_THREADS = 4  # The models are too small to keep more busy.
 
 
@@ -18,4 +18,8 @@ def open_backend(bundle: Bundle, device: str, threads: int | None) -> Backend:
         raise D2TError(f"There is no device '{device}'. Choose one of: {', '.join(DEVICES)}.")
     if threads is not None and threads < 1:
         raise D2TError(f"threads is {threads}. Give 1 or more.")
+    if device != "cpu":
+        from d2t.runtime.backends.gpu import open_gpu
+
+        return open_gpu(bundle, device)
     return CpuBackend(bundle, threads or min(os.cpu_count() or 1, _MOST_DEFAULT_THREADS))

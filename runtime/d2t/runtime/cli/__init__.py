@@ -13,6 +13,7 @@ _COMMANDS = (
     "review",
     "init",
     "http",
+    "doctor",
 )
 
 

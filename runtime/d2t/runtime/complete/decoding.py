@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from d2t.cpp_ops import copy_mix
+from d2t.cpp_ops import likeliest_symbols
 from d2t.runtime.backends import Array, Backend
 from d2t.runtime.complete.positions import Position, stack
 from d2t.runtime.complete.scene import Scene
-from d2t.runtime.complete.search import Search
+from d2t.runtime.complete.search import CANDIDATES, Search
 
 PREDICTIONS = ("vocabulary", "pointer", "gate")
 NEXT = "next_"  # A step's output of this name is the next step's input without it.
@@ -45,9 +45,9 @@ class Decoder:
         symbols = np.full((len(scenes), padded_shape(scenes[0])[0]), -1, np.int32)
         for row, scene in zip(symbols, scenes, strict=True):
             row[: len(scene.symbols)] = scene.symbols
+        state = state | {"symbols": backend.upload(symbols)}
         while True:
-            vocabulary, pointer, gate = (backend.download(state[name]) for name in PREDICTIONS)
-            probabilities = copy_mix(vocabulary, pointer, gate, symbols)  # [drafts, classes + source]
+            probabilities = self._mix(state, [search.required(draft) for search in searches for draft in search.drafts])
             parents, echoes, first = [], [], 0
             for search in searches:
                 count, prompt = len(search.drafts), search.prompt
@@ -60,8 +60,21 @@ class Decoder:
             state = {name: array for name, array in state.items() if name not in PREDICTIONS}
             if parents != list(range(first)):
                 rows = np.array(parents)
-                state, symbols = {name: backend.take(array, rows) for name, array in state.items()}, symbols[rows]
+                state = {name: backend.take(array, rows) for name, array in state.items()}
             state = self._call("step", state, backend.upload(stack(echoes, 1)))
+
+    def _mix(self, state: State, required: list[list[int]]) -> list[dict[int, float]]:
+        """The copy mix of each draft's likeliest and required symbols. The rest never leave the device."""
+        backend, most = self._backend, max(map(len, required))
+        required = [own + own[:1] * (most - len(own)) for own in required]
+        arrays = [
+            *(state[name] for name in PREDICTIONS),
+            state["symbols"],
+            backend.upload(np.array(required, np.int32)),
+        ]
+        top, probabilities = (backend.download(array).tolist() for array in likeliest_symbols(*arrays, CANDIDATES))
+        rows = zip(top, required, probabilities, strict=True)
+        return [dict(zip(likeliest + own, row, strict=True)) for likeliest, own, row in rows]
 
     def _start(self, inputs: Sequence[_Inputs]) -> State:
         upload = self._backend.upload

@@ -5,9 +5,6 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from d2t.runtime.complete.drafts import Draft
 from d2t.runtime.complete.ending import finish
 from d2t.runtime.complete.prompt import Prompt
@@ -16,7 +13,7 @@ from d2t.runtime.errors import D2TError
 
 DEFAULT_THRESHOLD = 0.5
 MOST_BEAMS = 8
-_CANDIDATES = 12  # symbols that are tried at a step
+CANDIDATES = 12  # symbols that are tried at a step
 _LEAST_LEADING_WORD = 0.05  # probability, before the first fact
 _LEAST_LATER_WORD = 0.4
 _LEAST_LATER_FACT = 0.7
@@ -51,8 +48,17 @@ class Search:
         self.drafts = [Draft(prompt)]
         self._ended: list[Draft] = []
 
-    def advance(self, probabilities: NDArray[np.float32]) -> list[Step]:
-        """Extend each draft by its row of `probabilities`, and keep the likeliest that have not ended."""
+    def required(self, draft: Draft) -> list[int]:
+        """The symbols whose probabilities `advance` needs however unlikely: silence, and what may finish a word."""
+        if self._is_finishing_typed(draft):
+            return [0, *{choice.symbols[0] for choice in self.prompt.begun}]
+        return [0, *(choice.symbols[draft.depth] for choice in draft.open if len(choice.symbols) > draft.depth)]
+
+    def advance(self, probabilities: Sequence[dict[int, float]]) -> list[Step]:
+        """Extend each draft, and keep the likeliest that have not ended.
+
+        A draft's row of `probabilities` has its CANDIDATES likeliest symbols in order, and then the required ones.
+        """
         steps = []
         for parent, (draft, row) in enumerate(zip(self.drafts, probabilities, strict=True)):
             # Beams differ up to the first fact. After it they would differ only in how they round the sentence off.
@@ -77,21 +83,19 @@ class Search:
         others = [entry for entry in distinct.values() if entry is not best and entry.confidence >= least]
         return replace(best, alternatives=tuple(others[: self._options.alternatives]))
 
-    def _extensions(self, draft: Draft, row: NDArray[np.float32]) -> Iterator[tuple[int, Draft]]:
-        finishing_typed = bool(self.prompt.typed) and not (draft.pieces or draft.open)
-        symbols: Sequence[int] = np.argsort(-row, kind="stable")[:_CANDIDATES].tolist()
+    def _is_finishing_typed(self, draft: Draft) -> bool:
+        return bool(self.prompt.typed) and not (draft.pieces or draft.open)
+
+    def _extensions(self, draft: Draft, row: dict[int, float]) -> Iterator[tuple[int, Draft]]:
+        finishing_typed, constrained = self._is_finishing_typed(draft), self.required(draft)[1:]
+        symbols = [*islice(row, CANDIDATES), *constrained]
         total = 1.0
         if finishing_typed:
-            symbols = sorted({choice.symbols[0] for choice in self.prompt.begun}, key=lambda symbol: -row[symbol])
-            total = sum(float(row[symbol]) for symbol in symbols) + _NOTHING_FITS
-        elif draft.open:
-            symbols = [
-                *symbols,
-                *(choice.symbols[draft.depth] for choice in draft.open if len(choice.symbols) > draft.depth),
-            ]
-        silence = 0.0 if finishing_typed or draft.has_fact else float(row[0])
+            symbols = sorted(constrained, key=lambda symbol: -row[symbol])
+            total = sum(row[symbol] for symbol in symbols) + _NOTHING_FITS
+        silence = 0.0 if finishing_typed or draft.has_fact else row[0]
         for symbol in dict.fromkeys(symbols):
-            if not (extended := draft.extended(symbol, float(row[symbol]) / total)):
+            if not (extended := draft.extended(symbol, row[symbol] / total)):
                 continue
             if not extended.has_fact:
                 extended = replace(extended, willingness=draft.willingness * (1 - silence))
@@ -106,10 +110,7 @@ class Search:
         confidence = self.prompt.layout.config.confidence
         for piece in extended.pieces[len(draft.pieces) :]:
             if draft.has_fact:
-                goes_on_with_title = piece.choice.origin == draft.pieces[-1].choice.origin == "title"
-                if piece.probability < (
-                    _LEAST_LATER_FACT if piece.is_fact and not goes_on_with_title else _LEAST_LATER_WORD
-                ):
+                if piece.probability < (_LEAST_LATER_FACT if piece.is_fact else _LEAST_LATER_WORD):
                     return False
             elif piece.is_fact:
                 if confidence(piece.probability * extended.willingness) < least:

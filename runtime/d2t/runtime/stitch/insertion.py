@@ -24,13 +24,15 @@ class Insertion(NamedTuple):
 
 def insert(backend: Backend, layout: Layout, sources: Sequence[Source]) -> list[list[Insertion]]:
     """For each source, what goes into each of its gaps."""
-    state = _start(backend, sources)
+    steps = (layout.max_source_tokens, layout.max_canvas) if backend.fixed_shapes else (_LENGTH_STEP, _LENGTH_STEP)
+    source_step, canvas_step = steps
+    state = _start(backend, sources, source_step, canvas_step)
     rows = np.arange(len(sources))
     done: dict[int, list[Insertion]] = {}
     for _ in range(layout.max_rounds):
         counts = backend.run("decoder", state)["counts"]
         *canvas, blanks = cpp_ops.expand_placeholders(
-            *_canvas(state), state["open"], counts, layout.max_join_pieces, _LENGTH_STEP
+            *_canvas(state), state["open"], counts, layout.max_join_pieces, canvas_step
         )
         state |= zip(_CANVAS, canvas, strict=True)
         growing = backend.download(blanks) > 0
@@ -54,15 +56,15 @@ def _canvas(state: dict[str, Array]) -> list[Array]:
     return [state[name] for name in _CANVAS]
 
 
-def _start(backend: Backend, sources: Sequence[Source]) -> dict[str, Array]:
-    ids = padded([source.ids for source in sources], multiple=_LENGTH_STEP)  # [batch, source]
-    origins = padded([source.anchors for source in sources], multiple=_LENGTH_STEP)  # [batch, canvas]
+def _start(backend: Backend, sources: Sequence[Source], source_step: int, canvas_step: int) -> dict[str, Array]:
+    ids = padded([source.ids for source in sources], multiple=source_step)  # [batch, source]
+    origins = padded([source.anchors for source in sources], multiple=canvas_step)  # [batch, canvas]
     is_open = np.zeros(ids.shape, np.int32)
     for row, source in enumerate(sources):
         is_open[row, source.gaps] = 1
     arrays = {
         "ids": ids,
-        "capitals": padded([source.capitals for source in sources], multiple=_LENGTH_STEP),
+        "capitals": padded([source.capitals for source in sources], multiple=source_step),
         "open": is_open,
         "confidence": np.ones(ids.shape, np.float32),
         "origins": origins,

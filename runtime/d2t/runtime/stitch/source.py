@@ -25,6 +25,11 @@ class Layout:
     max_unit_tokens: int = 24  # of a longer unit the model sees both ends
     max_units: int = 12
 
+    @property
+    def max_canvas(self) -> int:
+        anchors = self.max_source_tokens if self.anchor_every_token else self.max_units
+        return anchors + self.max_units * self.max_join_pieces
+
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
         return cls(**config["layout"] | {"pieces": tuple(config["layout"]["pieces"])})
