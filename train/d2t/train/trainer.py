@@ -5,6 +5,7 @@ import random
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from tqdm import tqdm
 
 from d2t.runtime.errors import D2TError
 from d2t.train.checkpoint import FILE, Checkpoint, Tensors
+from d2t.train.team import Team, join_team
 
 Batch = dict[str, torch.Tensor]
 
@@ -54,20 +56,30 @@ class Progress:
 
 
 def train(task: Task, schedule: Schedule, out: Path) -> Progress:
-    """Train until the budget is spent, saving to `out`. If `out` holds this same run, go on from there."""
-    run = _Run(task, schedule, out)
-    if (out / FILE).exists():
-        run.resume()
-    run.finish()
+    """Train until the budget is spent, saving to `out`. If `out` holds this same run, go on from there.
+
+    Under torchrun a step takes a batch for each process, and all but the first process end here.
+    """
+    with join_team() as team:
+        run = _Run(task, schedule, out, team)
+        if (out / FILE).exists():
+            run.resume()
+        run.finish()
+    if not team.leads:
+        raise SystemExit
     return run.progress
 
 
 class _Run:
-    def __init__(self, task: Task, schedule: Schedule, out: Path) -> None:
+    def __init__(self, task: Task, schedule: Schedule, out: Path, team: Team) -> None:
         out.mkdir(parents=True, exist_ok=True)
         self.task, self.schedule, self.out = task, schedule, out
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.team, self.device = team, team.device
         self.model = task.model.to(self.device)
+        self.shared_model = team.share(self.model)
+        self.precision = _precision(self.device)
+        # Small gradients would vanish in fp16. In any other precision this does nothing.
+        self.scaler = torch.amp.GradScaler(self.device.type, enabled=self.precision == torch.float16)
         self.parameters = {name: value for name, value in self.model.named_parameters() if value.requires_grad}
         groups = [
             {
@@ -85,13 +97,15 @@ class _Run:
         began = time.monotonic() - progress.seconds
         layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
         smoothed = None
-        with tqdm(total=1.0, initial=self._spent(), bar_format=layout, mininterval=2) as bar:
+        team = self.team
+        with tqdm(total=1.0, initial=self._spent(), bar_format=layout, mininterval=2, disable=not team.leads) as bar:
             batches = self._batches()
             while self._spent() < 1:
-                loss = self._step(next(batches))
+                loss = self._step(list(islice(batches, team.size))[team.rank])
                 smoothed = loss if smoothed is None else 0.98 * smoothed + 0.02 * loss
-                progress.seconds = time.monotonic() - began
-                if self._spent() >= 1 or progress.seconds - saved_at >= 60 * self.schedule.save_minutes:
+                progress.seconds = team.mean(time.monotonic() - began)
+                is_due = self._spent() >= 1 or progress.seconds - saved_at >= 60 * self.schedule.save_minutes
+                if is_due and team.leads:
                     progress.validation_loss = self._validate()
                     self._save()
                     saved_at = progress.seconds
@@ -139,26 +153,28 @@ class _Run:
         # Dropout depends on the seed and the step alone, so a resumed run needs no generator state.
         torch.manual_seed(random.Random(f"{self.schedule.seed} step {self.progress.step}").getrandbits(63))
         self.model.train()
-        loss = self._loss(batch)
-        if not loss.isfinite():
+        loss = self._loss(self.shared_model, batch)
+        if not math.isfinite(mean_loss := self.team.mean(loss.item())):
             raise D2TError(f"The loss overflowed at step {self.progress.step}. Try a lower --learning-rate.")
-        loss.backward()
+        self.scaler.scale(loss).backward()
+        self.scaler.unscale_(self.optimizer)
         nn.utils.clip_grad_norm_(self.parameters.values(), 1.0)
         for group in self.optimizer.param_groups:
             group["lr"] = self._learning_rate() * group["factor"]
-        self.optimizer.step()
+        self.scaler.step(self.optimizer)
+        self.scaler.update()
         self.optimizer.zero_grad()
         self.progress.step += 1
-        return loss.item()
+        return mean_loss
 
-    def _loss(self, batch: Batch) -> torch.Tensor:
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=_has_bf16(self.device)):
-            return self.model(**{name: tensor.to(self.device) for name, tensor in batch.items()})
+    def _loss(self, model: nn.Module, batch: Batch) -> torch.Tensor:
+        with torch.autocast(self.device.type, self.precision, enabled=self.precision is not None):
+            return model(**{name: tensor.to(self.device) for name, tensor in batch.items()})
 
     @torch.no_grad()
     def _validate(self) -> float | None:
         self.model.eval()
-        losses = [self._loss(batch).item() for batch in self.task.validation]
+        losses = [self._loss(self.model, batch).item() for batch in self.task.validation]
         return sum(losses) / len(losses) if losses else None
 
     def _settings(self) -> dict[str, Any]:
@@ -172,16 +188,17 @@ class _Run:
             for name, value in self.parameters.items()
             for slot, tensor in self.optimizer.state[value].items()
         }
-        entry = self._settings() | {"device": self.device.type, "progress": asdict(self.progress)}
+        machine = {"device": self.device.type, "processes": self.team.size}
+        entry = self._settings() | machine | {"progress": asdict(self.progress)}
         start = self.task.start
         replace(start, weights=self.model.state_dict(), training=[*start.training, entry], trainer_state=state).save(
             self.out
         )
 
 
-def _has_bf16(device: torch.device) -> bool:
-    """Emulated bf16 is over 100 times slower than fp32, so only the hardware's own counts."""
+def _precision(device: torch.device) -> torch.dtype | None:
+    """Of products; weights stay in fp32. Emulated bf16 is over 100 times slower, so only the hardware's own counts."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
     features = torch.cpu.get_capabilities()
-    return bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+    return torch.bfloat16 if features.get("avx512_bf16") or features.get("amx_bf16") else None
