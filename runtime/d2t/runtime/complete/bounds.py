@@ -25,7 +25,7 @@ _LEADS = {
 }
 _TRAILS = {"at least": "more|above|over|higher|greater|later|after|older|longer|up", "at most": r"\w+"}
 _BOUND = re.compile(
-    rf"\bbetween (?P<low>{_VALUE}) and (?P<high>{_VALUE})"
+    rf"\b(?:between|from(?= \S+ to )) (?P<low>{_VALUE})(?: and | to | ?[-–] ?)(?P<high>{_VALUE})"
     rf"|\b(?:(?P<lead>{'|'.join(_LEADS.values())})|(?P<degree>{'|'.join(everyday.COMPARATIVES)}) than) (?P<value>{_VALUE})"
     rf"|(?<![\w.,])(?P<edge>{_VALUE})(?P<unit> \w+)? (?:or|and) (?P<trail>{_TRAILS['at least']}|less|fewer|below|under|lower|earlier|before)\b",
     re.IGNORECASE,
@@ -45,6 +45,8 @@ class Bound:
 def find_bounds(sentence: str, found: Sequence[Word]) -> Iterator[Bound]:
     for match in _BOUND.finditer(sentence):
         if match["low"]:
+            if any(word.key in everyday.DIFFERENCE_WORDS - {"than"} for word in found):
+                continue  # `The change between 2019 and 2020` is about two rows or columns, and not about a range.
             tests = [("at least", match["low"]), ("at most", match["high"])]
         elif match["edge"]:
             tests = [(_test(_TRAILS, match["trail"]), match["edge"])]
@@ -83,6 +85,10 @@ def conditions_of(index: Index, bound: Bound, namings: Sequence[Naming]) -> list
         [naming.column for naming in named if first < naming.position <= last + 1],
         [number for number in fitting if unit and unit == _unit(index, number)],
         *([number for number in fitting if sense.topic in index.columns[number].topics] for sense in senses[:1]),
+        *(
+            [number for number in fitting if sense.topic in everyday.topics_of_header(index.columns[number].keys)]
+            for sense in senses[:1]
+        ),
         [naming.column for naming in before if naming.position == before[-1].position >= first - 4],
         [naming.column for naming in named if last < naming.position <= last + 3],
         [number for number in fitting if unit and index.columns[number].topics & everyday.topics_of_unit(unit)],
@@ -97,6 +103,19 @@ def conditions_of(index: Index, bound: Bound, namings: Sequence[Naming]) -> list
         greatest = direction(index, column, senses)
         return [] if greatest is None else [Condition(column, "above" if greatest else "below", (value,))]
     return [Condition(column, test, (value,)) for test, value in bound.tests]
+
+
+def flags(index: Index, found: Sequence[Word], namings: Sequence[Naming]) -> Iterator[tuple[Condition, int]]:
+    """Among many rows, a column of yes and no is a condition: `the number of products (not) in stock`.
+
+    Each comes with the position of its word.
+    """
+    for number, position in {naming.column: naming.position for naming in namings}.items():
+        texts = index.columns[number].rows_of
+        if 0 < len(texts) <= 4 and all(text.lower() in everyday.YES | everyday.NO for text in texts):
+            denied = any(word.key in everyday.NEGATIONS for word in found[max(0, position - 3) : position])
+            wanted = everyday.NO if denied else everyday.YES
+            yield Condition(number, "equal", tuple(text for text in texts if text.lower() in wanted) or ("",)), position
 
 
 def direction(index: Index, column: int, senses: Sequence[everyday.Degree]) -> bool | None:

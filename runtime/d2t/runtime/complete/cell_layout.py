@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from d2t.runtime.complete import words
 from d2t.runtime.complete.degrees import comparatives, superlatives
 from d2t.runtime.complete.namings import Naming, Strength
-from d2t.runtime.complete.offers import GUESS, Offer
 from d2t.runtime.complete.positions import MARK_VALUES, Marks, Position, Type, position
+from d2t.runtime.complete.question import GUESS, Offer
 from d2t.runtime.complete.reading import Reading, Role
-from d2t.runtime.complete.scene import CUES, TYPES, Choice, Layout, Scene, header_words, title_words
+from d2t.runtime.complete.scene import CUES, TYPES, Choice, Layout, Scene, header_words, title_phrases
 
 _LONGEST_PREFIX = 31  # positions; code reads the words before these too
 _LAST_COLUMN = 16
@@ -38,12 +38,20 @@ class CellLayout(Layout):
 
         shown = {offer.query.column if offer.column is None else offer.column for offer in offers}
         texts = [(column, header_words(reading.index.columns[column].header)) for column in sorted(shown)]
-        for column, found in [*texts, (None, title_words(reading.index.title))]:
+        for column, found in [*texts, (None, title_phrases(reading.index.title))]:
             origin, role = ("title", Role.TITLE) if column is None else ("header", Role.HEADER)
-            for before, word in zip(["", *found], found, strict=False):
-                tokens, marks = self._pooled(word), hints.of_word(word, before, column)
-                echo = position(tokens, Marks(Type.TEXT, role=role, kind=marks.kind, column=marks.column))
-                add(position(tokens, marks, self._pooled(before)), words.keys(word), echo, word, origin, None)
+            firsts = [text.split()[0] for text in found]
+            for before, word, text in zip(["", *firsts], firsts, found, strict=False):
+                marks = hints.of_word(word, before, column)
+                echo = position(self._pooled(text), Marks(Type.TEXT, role=role, kind=marks.kind, column=marks.column))
+                add(
+                    position(self._pooled(word), marks, self._pooled(before)),
+                    words.keys(text),
+                    echo,
+                    text,
+                    origin,
+                    None,
+                )
         rows = list(dict.fromkeys(offer.query.row for offer in offers))
         for offer in offers:
             text, label = offer.answer.text, self._label(reading, offer.column)
@@ -123,7 +131,7 @@ class _Hints:
 
     def of_word(self, word: str, before: str, column: int | None) -> Marks:
         goes_on = bool(before) and list(words.keys(before)[-1:]) == self._keys[-1:]
-        said = 1 if goes_on else 2 if words.keys(word)[0] in self._keys else 3 if before else 4
+        said = 1 if goes_on else 2 if set(words.keys(word)) <= set(self._keys) else 3 if before else 4
         return self.of_column(Type.TITLE if column is None else Type.HEADER, column)._replace(said=said)
 
     def of_offer(self, offer: Offer) -> Marks:

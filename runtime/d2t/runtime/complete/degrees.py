@@ -12,6 +12,8 @@ from d2t.runtime.complete.reading import Reading, Role
 _REACH = 5  # words after `highest` in which its column may be named
 _ENDS_PHRASE = frozenset({"is", "was", "are", "were", "than", "among", "with", "at", "belong"})
 _PLACING = frozenset({"rank", "ranked", "ranking", "come", "came", "placed"})
+FREQUENT = frozenset({"common", "commonly", "frequent", "frequently", "often", "represented"})
+_TIMELESS = frozenset({"best", "worst", "better", "worse", "top", "most", "least", "more", "less", "fewest", "fewer"})
 _REVERSED = frozenset({"affordable", "inexpensive", "economical", "junior", "loss"})
 
 
@@ -94,6 +96,12 @@ def _degree(reading: Reading, position: int, senses: list[everyday.Degree]) -> D
         for number, column in enumerate(index.columns)
         if column.measure and (greatest := direction(index, number, senses)) is not None
     }
+    if _key(reading, position + 1) in FREQUENT:
+        return Degree(position, None, senses[-1].greatest)
+    if _key(reading, position) in _TIMELESS and _key(reading, position + 1) not in ("recent", "recently"):
+        fitting = {
+            number: up for number, up in fitting.items() if index.columns[number].kind not in (Kind.YEAR, Kind.DATE)
+        }
     ends = (at for at in range(position + 1, len(reading.words)) if _key(reading, at) in _ENDS_PHRASE)
     end = min(next(ends, len(reading.words)), position + _REACH + 1)
     named = [naming for naming in reading.namings if naming.column in fitting]

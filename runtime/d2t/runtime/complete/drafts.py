@@ -5,13 +5,16 @@ from functools import cached_property
 from typing import Self
 
 from d2t.runtime.complete import words
-from d2t.runtime.complete.offers import Offer, find_offers
+from d2t.runtime.complete.offers import find_offers
 from d2t.runtime.complete.prompt import Prompt
+from d2t.runtime.complete.question import GUESS, Offer
 from d2t.runtime.complete.reading import read
 from d2t.runtime.complete.scene import Choice
 from d2t.runtime.complete.typed import rest_of
 
 MOST_PIECES = 16
+FACTS = ("value", "title")
+_BEFORE_TITLE = frozenset({"the", "in", "of", "during", "for", "at"})
 _ATTACHED = frozenset({".", ",", "'s"})
 _OPENING = "([“‘"
 
@@ -25,7 +28,7 @@ class Piece:
 
     @property
     def is_fact(self) -> bool:
-        return self.choice.origin in ("value", "title")
+        return self.choice.origin in FACTS
 
 
 @dataclass(frozen=True)
@@ -76,13 +79,25 @@ class Draft:
         complete = [choice for choice in self.open if len(choice.symbols) == self.depth]
         if not complete:
             return None
-        choice = max(complete, key=_support)
+        choice = max(complete, key=lambda choice: (self._support(choice), choice.offer is not None))
         typed, before = "" if self.pieces else self.prompt.typed, self.prompt.sentence + self.text
         attached = typed or (choice.origin == "lexicon" and choice.text in _ATTACHED)
         space = "" if attached or before[-1].isspace() or before[-1] in _OPENING else " "
-        probability = self.open_probability * (choice.offer.support if choice.offer else 1.0)
+        probability = self.open_probability * self._support(choice)
         piece = Piece(space, rest_of(choice.text, typed) or "", choice, probability)
         return replace(self, pieces=(*self.pieces, piece), open=(), depth=0, open_probability=1.0)
+
+    def _support(self, choice: Choice) -> float:
+        """The title belongs after a word such as `in`, or after its own first words."""
+        if choice.origin != "title" or (self.prompt.typed and not self.pieces):
+            return choice.offer.support if choice.offer else 1.0
+        before = words.keys((self.prompt.sentence + self.text)[-40:])[-1:]
+        run = " ".join(before + words.keys(choice.text))
+        return (
+            1.0
+            if _BEFORE_TITLE.issuperset(before) or run in " ".join(words.keys(self.prompt.reading.index.title))
+            else GUESS
+        )
 
     def _starting(self, symbol: int) -> list[Choice]:
         if self.prompt.typed and not self.pieces:
@@ -92,15 +107,12 @@ class Draft:
     def _checked(self, choice: Choice) -> Choice | None:
         """A value must agree with the rows that the prefix and the draft have named. It may then cite other cells."""
         if not self.pieces:
-            if self.prompt.typed:
-                return choice
-            return (
-                None
-                if self._repeats(choice) or (choice.text in _ATTACHED and self.prompt.sentence[-1].isspace())
-                else choice
-            )
+            stranded = choice.text in _ATTACHED and self.prompt.sentence[-1].isspace()
+            return choice if self.prompt.typed or not (stranded or self._repeats(choice)) else None
         last = self.pieces[-1].choice
-        if self._repeats(choice) or (last.offer and choice.offer):  # Two values side by side would read as one.
+        if self._repeats(choice) or (
+            last.origin in FACTS and choice.origin in FACTS
+        ):  # Side by side, they would read as one.
             return None
         if not (own := choice.offer):
             return choice
@@ -114,18 +126,12 @@ class Draft:
             is_name = any(map(str.isalpha, choice.text))
             if any((is_name or known.column == choice.offer.column) and choice.text in known.values for known in said):
                 return True
-        if choice.origin != "lexicon":
+        before = words.keys(self.prompt.sentence[-40:])[-1:] + words.keys(self.text)
+        if choice.origin in FACTS:
             return any(piece.choice.text == choice.text for piece in self.pieces)
-        before = [
-            *(word.text for word in self.prompt.reading.words[-1:]),
-            *(piece.choice.text for piece in self.pieces),
-        ]
-        return before[-1:] == [choice.text] or before[1:].count(choice.text) >= 2 + (words.key(choice.text) == "the")
+        own = words.keys(choice.text)
+        return bool(own) and (before[-1:] == own or before[1:].count(own[0]) >= 2 + (own[0] == "the"))
 
     @cached_property
     def _offers(self) -> list[Offer]:
         return find_offers(read(self.prompt.reading.index, self.prompt.sentence + self.text))
-
-
-def _support(choice: Choice) -> float:
-    return choice.offer.support if choice.offer else 0.5

@@ -4,24 +4,18 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from d2t.runtime.complete import everyday, words
+from d2t.runtime.complete.agreement import agreeing, is_explained
 from d2t.runtime.complete.claims import first_unsound_claim
 from d2t.runtime.complete.drafts import Draft, Piece
-from d2t.runtime.complete.reading import Role
+from d2t.runtime.complete.reading import Reading, Role
 from d2t.runtime.complete.result import Citation, Completion
 
 _CLAIM_WORDS = everyday.SUPERLATIVES.keys() | everyday.COMPARATIVES.keys()
-# Each of these words is true only of a value that comes from one of these operations.
-_PROMISED_OPERATIONS = {
-    "average": {"mean"},
-    "difference": {"difference"},
-    "combined": {"sum", "count"},
-    "together": {"sum", "count"},
-    "altogether": {"sum", "count"},
-}
+_UNEXPLAINED = 0.4  # scales the score of a figure that no word ties to its column
 
 
 def finish(draft: Draft) -> Completion:
-    pieces = _trimmed(draft, _keeping_promises(draft, (draft.closed() or draft).pieces))
+    pieces = _trimmed(draft, agreeing(draft.prompt.reading, (draft.closed() or draft).pieces))
     while pieces and (sound := _before_unsound_claim(draft, pieces)) != pieces:
         pieces = _trimmed(draft, sound)
     if not pieces:
@@ -37,40 +31,44 @@ def finish(draft: Draft) -> Completion:
             citations.append(Citation(start, len(text), piece.choice.origin, typed=typed))
     fact = next((piece for piece in pieces if piece.is_fact), None)
     score = fact.probability if fact else min(piece.probability for piece in pieces)
+    if (
+        fact
+        and fact.choice.offer
+        and not (draft.prompt.typed or is_explained(draft.prompt.reading, pieces, fact.choice.offer))
+    ):
+        score *= _UNEXPLAINED
     return Completion(text, draft.prompt.layout.config.confidence(score * draft.willingness), tuple(citations))
 
 
 def _trimmed(draft: Draft, pieces: Sequence[Piece]) -> tuple[Piece, ...]:
-    """Up to the full stop, or else up to the last fact and the header that follows it."""
-    facts = [at for at, piece in enumerate(pieces) if piece.is_fact]
+    """After the last fact come only its unit, words of the header, a claim that can be checked, and the full stop."""
     reading = draft.prompt.reading
-    follows_value = draft.prompt.typed or (
-        bool(reading.words) and (reading.roles[-1] == Role.MENTION or reading.words[-1].key[:1].isdigit())
-    )
-    if pieces and pieces[-1].choice.text == ".":
-        names_unit = follows_value and all(_is_header_word(draft, piece) for piece in pieces[:-1]) and len(pieces) > 1
-        claims = any(piece.choice.text in _CLAIM_WORDS for piece in pieces)
-        if facts or names_unit or claims:
-            return tuple(pieces)
-    end = facts[-1] + 1 if facts else min(len(pieces), int(bool(draft.prompt.typed)))
-    while facts and end < len(pieces) and _is_header_word(draft, pieces[end]):
+    end = max((at + 1 for at, piece in enumerate(pieces) if piece.is_fact), default=0)
+    if any(piece.choice.text in _CLAIM_WORDS for piece in pieces[end:]) and pieces[-1].choice.text == ".":
+        return tuple(pieces)
+    if not end:
+        follows_figure = (
+            bool(reading.words) and reading.words[-1].key[:1].isdigit() and reading.roles[-1] == Role.MENTION
+        )
+        if not (pieces and (draft.prompt.typed or (follows_figure and _names_last_column(reading, pieces[0])))):
+            return ()
+        return tuple(pieces[: 1 + (not draft.prompt.typed and [piece.text for piece in pieces[1:]] == ["."])])
+    is_value = pieces[end - 1].choice.offer is not None
+    while is_value and end < len(pieces) and _is_noun(reading, pieces[end]):
         end += 1
-    return tuple(pieces[:end])
+    return tuple(pieces[: end + (end < len(pieces) and pieces[end].text == ".")])
 
 
-def _is_header_word(draft: Draft, piece: Piece) -> bool:
+def _names_last_column(reading: Reading, piece: Piece) -> bool:
+    """`Leeds sold 412` goes on with `units`."""
+    key, column = words.key(piece.choice.text), reading.index.columns[list(reading.mention_columns.values())[-1]]
+    return key in column.keys and all(word.key != key for word in reading.words)
+
+
+def _is_noun(reading: Reading, piece: Piece) -> bool:
     key = words.key(piece.choice.text)
-    return key in draft.prompt.reading.index.header_keys and key not in everyday.FUNCTION_WORDS
-
-
-def _keeping_promises(draft: Draft, pieces: Sequence[Piece]) -> Sequence[Piece]:
-    for at, piece in enumerate(pieces):
-        operations = _PROMISED_OPERATIONS.get(piece.choice.text)
-        if operations and not _is_header_word(draft, piece):
-            offers = [other.choice.offer for other in (*pieces[at:], *pieces[at::-1]) if other.choice.offer]
-            if not offers or offers[0].query.op not in operations:
-                return pieces[:at]
-    return pieces
+    known = key in reading.index.header_keys or key in reading.index.title_keys or everyday.topics_of_word(key)
+    return bool(known) and key not in everyday.FUNCTION_WORDS and not key.endswith("ed")
 
 
 def _before_unsound_claim(draft: Draft, pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:

@@ -42,6 +42,7 @@ FUNCTION_WORDS = _set("function")
 NEUTRAL_WORDS = _set("neutral")
 SUM_WORDS, MEAN_WORDS, COUNT_WORDS, DIFFERENCE_WORDS = map(_set, ("sum", "mean", "count", "difference"))
 NEGATIONS, CLAUSE_WORDS, UNSUPPORTED_WORDS = map(_set, ("negation", "clause", "unsupported"))
+YES, NO = _set("yes"), _set("no")
 COMPARATIVES, SUPERLATIVES = _degrees(0), _degrees(1)
 ORDINALS = {word: rank for rank, forms in enumerate(_LISTS["lists"]["ordinals"], 1) for word in forms.split()}
 OPERATION_WORDS = frozenset().union(

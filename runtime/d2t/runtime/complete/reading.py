@@ -6,7 +6,7 @@ from enum import IntEnum
 from functools import cached_property
 
 from d2t.runtime.complete import everyday, words
-from d2t.runtime.complete.bounds import conditions_of, find_bounds
+from d2t.runtime.complete.bounds import conditions_of, find_bounds, flags
 from d2t.runtime.complete.index import Index
 from d2t.runtime.complete.mentions import Mention, find_mentions
 from d2t.runtime.complete.namings import Naming, Strength, find_namings
@@ -78,19 +78,23 @@ class Reading:
 
 def read(index: Index, sentence: str) -> Reading:
     found = words.split(sentence)
-    bounds = list(find_bounds(sentence, found))
-    bound_words = frozenset().union(*(bound.positions for bound in bounds))
     mentions = find_mentions(index, sentence, found)
     # `Under 12s` may be a cell, but the 300 of `over 300` is not one.
     inside = {at for mention in mentions if mention.whole for at in range(mention.first, mention.end)}
-    if bounds:
-        bounds = [bound for bound in bounds if not bound.positions <= inside]
-        bound_words = frozenset().union(*(bound.positions for bound in bounds))
+    bounds = [bound for bound in find_bounds(sentence, found) if not bound.positions <= inside]
+    if bound_words := frozenset[int]().union(*(bound.positions for bound in bounds)):
         mentions = find_mentions(index, sentence, found, bound_words)
     taken = bound_words.union(*(range(mention.first, mention.end) for mention in mentions))
     namings = find_namings(index, found, taken)
     subjects = find_subjects(index, found, mentions, namings)
     conditions = [conditions_of(index, bound, namings) for bound in bounds]
+    if not subjects.found or len(subjects.found[-1].rows) > 1:
+        for condition, position in flags(index, found, namings):
+            if condition.column not in subjects.columns.values():
+                conditions.append([condition])
+                bound_words |= {
+                    at for at in range(max(0, position - 3), position) if found[at].key in everyday.NEGATIONS
+                }
     return Reading(
         index,
         sentence,

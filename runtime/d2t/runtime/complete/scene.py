@@ -1,16 +1,17 @@
 """One request as the model sees it, and what the model may write in reply."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from tokenizers import Tokenizer
 
-from d2t.runtime.complete import words
+from d2t.runtime.complete import everyday, words
 from d2t.runtime.complete.config import Config
-from d2t.runtime.complete.offers import Offer
 from d2t.runtime.complete.positions import Marks, Position, Type, position
+from d2t.runtime.complete.question import Offer
 from d2t.runtime.complete.reading import Reading
 
 CUES = 4
@@ -28,6 +29,8 @@ TYPES = {
     "commonest": Type.MODE,
     "rarest": Type.MODE,
 }
+_TITLE_WORD = re.compile(r"[$£€]?\w+(?:(?:[-–/.'’&]|(?<=\d),(?=\d)|(?<=\d) - (?=\d)| (?='s\b)')\w+)*%?")
+_BREAK = re.compile(r"\.? *(?:[^\w\s&.])")
 _PUNCTUATION = "\"'“”‘’()[]{},.:;!?"
 
 
@@ -84,15 +87,21 @@ class Layout(ABC):
         return [offer for offer in offers if self.config.parts.facts or offer.query.op == "cell"]
 
 
-def title_words(title: str) -> list[str]:
-    return list(_bare_words(title))[:MOST_TITLE_WORDS]
+def title_phrases(title: str) -> list[str]:
+    """From each word to the end of its phrase, so that a name is never cut short or made of scattered words."""
+    phrases: list[str] = []
+    end = 0  # of the phrase that runs on from the word before
+    for match in reversed(list(_TITLE_WORD.finditer(title))):
+        is_link = words.key(match[0]) in everyday.FUNCTION_WORDS and match[0] not in ("US", "IT")
+        if is_link or not end or title[match.end() :].lstrip(".")[:1] != " " or _BREAK.match(title, match.end()):
+            end = match.end()
+        phrases.append(title[match.start() : end])
+        end *= not is_link
+    return phrases[::-1][:MOST_TITLE_WORDS]
 
 
 def header_words(header: str) -> list[str]:
     """As they would stand in a sentence: `Units` loses its capital, and `SKU` keeps its own."""
-    found = list(_bare_words(words.spaced(header[:200])))[:MOST_HEADER_WORDS]
+    chunks = (chunk.strip(_PUNCTUATION) for chunk in words.spaced(header[:200]).split())
+    found = [chunk for chunk in chunks if words.keys(chunk)][:MOST_HEADER_WORDS]
     return [word.lower() if word.isalpha() and word.istitle() and len(word) > 1 else word for word in found]
-
-
-def _bare_words(text: str) -> Iterator[str]:
-    return (word for chunk in text.split() if words.keys(word := chunk.strip(_PUNCTUATION)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from string import ascii_letters
 
 from d2t.runtime.complete import everyday
 from d2t.runtime.complete.index import Index
@@ -11,6 +12,7 @@ from d2t.runtime.complete.queries import Condition, select
 from d2t.runtime.complete.words import Word
 
 _LIST_WORDS = frozenset({"", "and", "or", "plus", "the"})
+_COUNTING = frozenset({"the", "all", "these", "top", "our", "only"})
 _YARDSTICKS = frozenset({"compared", "relative", "against", "versus", "unlike", "comparison"})
 
 
@@ -37,7 +39,9 @@ def find_subjects(
     for mention in mentions:
         last = subjects.found[-1] if subjects.found else Subject((), index.data_rows)
         condition, rows = _likeliest(index, found, mention, mentions, namings, last)
-        if _is_aside(index, found, mention, namings, condition.column, mentions, rows):
+        if _is_aside(
+            index, found, mention, namings, condition.column, mentions, rows, fits=bool(last.where and last.rows & rows)
+        ):
             continue
         between = [found[at].key for at in range(previous_end, mention.first) if at not in named]
         again = [at for at, known in enumerate(last.where) if known.column == condition.column]
@@ -105,15 +109,20 @@ def _is_aside(
     column: int,
     mentions: Sequence[Mention],
     rows: frozenset[int],
+    *,
+    fits: bool,
 ) -> bool:
     """Whether the words only happen to be in a cell: the title's year, or the 5 of `all 5 branches`."""
-    if any(naming.column == column and _distance(mention, naming) <= 3 for naming in namings):
+    near = [naming for naming in namings if _distance(mention, naming) <= 3]
+    if any(naming.column == column for naming in near):
         return False
     keys = [word.key for word in found[mention.first : mention.end] if word.key]
     if index.title_keys.issuperset(keys):
         return keys[0].isdigit() or len(rows) == len(index.data_rows) or (len(mentions) > 1 and not mention.whole)
-    counting = mention.first > 0 and found[mention.first - 1].key in ("the", "all", "these", "top", "of", "our")
-    return len(keys) == 1 and keys[0].isdigit() and len(keys[0]) < 3 and counting
+    if len(keys) > 1 or not keys[0].isdigit() or len(found[mention.first].text.lstrip(ascii_letters)) > 2:
+        return False
+    before = found[mention.first - 1].key if mention.first else ""
+    return before in _COUNTING or (not fits and (before in everyday.FUNCTION_WORDS or not before))
 
 
 def _share_later_conditions(index: Index, subjects: list[Subject]) -> list[Subject]:

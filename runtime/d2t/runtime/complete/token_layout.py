@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from itertools import chain
 
-from d2t.runtime.complete.offers import Offer
 from d2t.runtime.complete.positions import MARK_VALUES, Marks, Position, Type, position
+from d2t.runtime.complete.question import Offer
 from d2t.runtime.complete.reading import Reading
-from d2t.runtime.complete.scene import CUES, TYPES, Choice, Layout, Scene, header_words, title_words
+from d2t.runtime.complete.scene import CUES, TYPES, Choice, Layout, Scene, header_words, title_phrases
 
 SOURCE_TOKENS = 512
 LONGEST_VALUE = 24  # tokens that the model sees and writes of a value; the value itself always comes out whole
-_LONGEST_PREFIX = 127
+LONGEST_PREFIX = 127
 
 
 class TokenLayout(Layout):
@@ -32,9 +32,9 @@ class TokenLayout(Layout):
         source = source[:SOURCE_TOKENS]
         choices = [Choice(offer.answer.text, "value", self._cut(offer.answer.text), offer) for offer in offers]
         named = [(word, "header") for column in index.columns[:MARK_VALUES] for word in header_words(column.header)]
-        named += [(word, "title") for word in title_words(index.title)]
+        named += [(word, "title") for word in title_phrases(index.title)]
         choices += [Choice(word, origin, self._cut(word)) for word, origin in named if word.lower() not in self.lexicon]
-        prefix = self.tokens(reading.sentence.strip())[-_LONGEST_PREFIX:] if reading.words else ()
+        prefix = self.tokens(reading.sentence.strip())[-LONGEST_PREFIX:] if reading.words else ()
         return Scene(
             source, [entry[0] for entry in source], [0] * CUES, [self.start, *map(self.echo, prefix)], choices, {}
         )

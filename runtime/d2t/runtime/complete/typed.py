@@ -86,6 +86,8 @@ def _begins_word(index: Index, tail: str, lexicon: Collection[str]) -> bool:
     if not tail.isalpha() or _is_known(index, words.key(tail), lexicon) or words.key(tail) in index.values_with_word:
         return False
     start = words.fold(tail)
+    if start.endswith("e") and any(start + "d" in known for known in (lexicon, everyday.KNOWN_WORDS)):
+        return False  # `receive` is a word of its own.
     return any(
         word.startswith(start)
         for known in (lexicon, index.header_keys, index.title_keys, everyday.KNOWN_WORDS)

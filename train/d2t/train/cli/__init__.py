@@ -13,6 +13,7 @@ _TRAINING = (
 )
 _EVALUATION: tuple[str, ...] = (
     "e2e",
+    "twt",
 )
 
 

@@ -76,8 +76,9 @@ def json_lines(path: Path) -> list[Sentence]:
                 try:
                     sentences += _reader(entry := json.loads(line))(entry, path.parent)
                 except (json.JSONDecodeError, KeyError, TypeError, IndexError, RecordError) as error:
+                    cause = f"it has no {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
                     raise D2TError(
-                        f'{path}, line {number}: {error!s}. Give {{"table": {{"header": [...], "rows": [...]}} or a '
+                        f'{path}, line {number}: {cause}. Give {{"table": {{"header": [...], "rows": [...]}} or a '
                         f'file, "sentence": "..."}} on each line, or ToTTo or FeTaQA.'
                     ) from error
     return sentences
@@ -101,12 +102,13 @@ def load(path: Path, split: str) -> dict[str, list[Sentence]]:
         return {path.name: json_lines(path)}
     sets = {}
     inner = path / "tabfact" if (path / "tabfact").is_dir() else path
-    if any(inner.glob("**/all_csv*")):
+    if any(inner.glob("all_csv*")) or (inner / "data/all_csv").is_dir():
         tabfact = TabFact(inner)
         sets["tabfact"] = tabfact.statements(split, natural=False)
         if (inner / "natural").is_dir():
             sets["tabfact-natural"] = tabfact.statements(split, natural=True)
-        sets |= {name: tabfact.logical(path / name, split) for name in ("logic2text", "logicnlg")}
+        logical = [name for name in ("logic2text", "logicnlg") if (path / name).is_dir()]
+        sets |= {name: tabfact.logical(path / name, split) for name in logical}
     if (path / "infotabs").is_dir():
         sets["infotabs"] = infotabs(path / "infotabs", split)
     for name in ("fetaqa", "totto"):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from os.path import commonprefix
 from typing import NamedTuple
 
 import torch
@@ -76,7 +77,13 @@ def align(layout: Layout, scene: Scene, pair: Pair) -> Iterator[Piece]:
     while at < len(found):
         places = [place for place in range(at, len(found)) if found[place].key]
         keys = tuple(found[place].key for place in places)
-        ends = [(places[len(own) - 1] + 1, choice) for own, choice in keyed if own and keys[: len(own)] == own]
+        # Writers shorten a title, so a phrase of it counts as far as they follow it.
+        shared = ((len(commonprefix([own, keys])), own, choice) for own, choice in keyed)
+        ends = [
+            (places[length - 1] + 1, choice)
+            for length, own, choice in shared
+            if length and (length == len(own) or choice.origin == "title")
+        ]
         if not found[at].key:
             ends = [(end, choice) for end, choice in ends if choice.text.startswith(found[at].text)]
         if word := layout.lexicon.get(found[at].text.lower()):
@@ -88,7 +95,10 @@ def align(layout: Layout, scene: Scene, pair: Pair) -> Iterator[Piece]:
                 if choice.offer and choice.text in mention.texts.get(choice.offer.column, ())  # type: ignore[arg-type]
             ]
         end = max((end for end, _ in ends), default=at + 1)
-        choices = sorted((choice for own, choice in ends if own == end), key=lambda choice: not choice.offer)
+        choices = sorted(
+            (choice for own, choice in ends if own == end),
+            key=lambda choice: (not choice.offer, choice.origin == "title"),
+        )
         if choices and choices[0].offer:
             choices = [choice for choice in choices if choice.offer]
             while (

@@ -1,0 +1,84 @@
+"""The counts that a sentence leads to."""
+
+from collections.abc import Iterator
+
+from d2t.runtime.complete import everyday
+from d2t.runtime.complete.measures import Kind
+from d2t.runtime.complete.namings import Strength
+from d2t.runtime.complete.queries import Query
+from d2t.runtime.complete.question import GUESS, Offer, Question
+from d2t.runtime.complete.reading import Role
+
+_PLACES = frozenset({"in", "from", "on", "for", "by", "the"})  # A name follows these.
+_QUALIFIERS = frozenset({"with", "that", "which", "who", "whose", "having", "where"})
+
+
+def counts(question: Question) -> Iterator[Offer]:
+    where = question.where
+    if len(question.rows) == 1 and not _may_be_many(question):
+        return
+    noun = _counted_noun(question)
+    kinds = [column for column in question.named[:2] if question.kind(column) == Kind.CATEGORY]
+    kinds = [column for column in kinds if column not in question.limited and len(question.rows) > 1]
+    is_led = question.key_at(-1) not in _PLACES and not (
+        _asks_for_figure(question) or _is_narrowed_unclearly(question, noun)
+    )
+    yield from question.offer(Query("count", where[0].column if where else 0, where), None, 1.0 if is_led else GUESS)
+    for column in kinds:
+        yield from question.offer(Query("distinct", column, where), column)
+
+
+def asks_for_count(question: Question) -> bool:
+    """`the number of branches with`, but not `the number of staff at`."""
+    noun = _counted_noun(question)
+    if not noun or question.superlative or question.says(everyday.MEAN_WORDS):
+        return False
+    named = [naming.column for naming in question.reading.namings if naming.position in noun]
+    if any(question.index.columns[column].measure for column in named):
+        return False
+    return bool(named or question.reading.bounds) and (len(question.rows) != 1 or _may_be_many(question))
+
+
+def _may_be_many(question: Question) -> bool:
+    """Whether the one row that fits might have been several. A row that is picked by its own name could not."""
+    if question.reading.bounds or question.is_about_group:
+        return True
+    own_name = next((column for column in question.columns if question.kind(column) == Kind.NAME), None)
+    return bool(_counted_noun(question)) and own_name not in question.limited
+
+
+def _counted_noun(question: Question) -> range:
+    """The positions of what `the number of` or `how many` counts."""
+    reading = question.reading
+    for at in reading.positions_of({"number", "count", "tally", "many"}):
+        has_of = question.key_at(at + 1) == "of"
+        if reading.roles[at] != Role.HEADER and (has_of or question.key_at(at) == "many"):
+            first = at + 1 + has_of
+            ends = (end for end in range(first + 1, len(reading.words)) if _ends_noun(question, end))
+            return range(first, next(ends, len(reading.words)))
+    return range(0)
+
+
+def _ends_noun(question: Question, position: int) -> bool:
+    key, role = question.key_at(position), question.reading.roles[position]
+    is_participle = role != Role.HEADER and key.endswith(("ing", "ed"))
+    return not key or key in everyday.FUNCTION_WORDS or role == Role.BOUND or is_participle
+
+
+def _asks_for_figure(question: Question) -> bool:
+    """Whether a count of rows would be taken for something else: `Sales in the North totalled`."""
+    if asks_for_count(question) or question.says({"there"}):
+        return False
+    figures = any(question.index.columns[column].measure for column in set(question.named) - question.limited)
+    return figures or question.says(everyday.MEAN_WORDS) or question.superlative is not None
+
+
+def _is_narrowed_unclearly(question: Question, noun: range) -> bool:
+    """`the number of branches with a car park` is not the number of branches."""
+    reading = question.reading
+    if not noun:
+        return False
+    later = [naming for naming in reading.namings if naming.position >= noun.stop]
+    unused = any(naming.strength == Strength.WHOLE and naming.column not in question.limited for naming in later)
+    qualified = any(question.key_at(at) in _QUALIFIERS for at in range(noun.stop, len(reading.words)))
+    return (unused or qualified) and not question.where

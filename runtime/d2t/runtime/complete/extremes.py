@@ -1,0 +1,69 @@
+"""The values that a superlative leads to."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from d2t.runtime.complete import everyday
+from d2t.runtime.complete.degrees import FREQUENT, Degree
+from d2t.runtime.complete.measures import Kind
+from d2t.runtime.complete.namings import Strength
+from d2t.runtime.complete.queries import Query, answer
+from d2t.runtime.complete.question import GUESS, Offer, Question
+from d2t.runtime.complete.reading import Role
+
+_OF_AMOUNT = frozenset({"most", "fewest", "least"})
+
+
+def extremes(question: Question) -> Iterator[Offer]:
+    degree = question.superlative
+    if not degree or len(question.rows) < 2:
+        return
+    if degree.column is None:
+        yield from _modes(question, degree)
+        return
+    best = Query("max" if degree.greatest else "min", degree.column, question.where, rank=degree.rank)
+    for column in question.columns:
+        query = replace(best, give=None if column == degree.column else column)
+        # `the highest average price` asks for a mean for each group, which is not worked out.
+        is_led = not (question.says(everyday.MEAN_WORDS) or (query.give is None and _ranks_a_thing(question, degree)))
+        if _ranks_groups(question, degree, column):
+            # `The region with the most sales` may mean its best row or its sum. Unless it says which, both must agree.
+            summed = replace(query, grouped=True)
+            by_row, by_sum = answer(question.index, query), answer(question.index, summed)
+            is_clear = question.says(everyday.SUM_WORDS) or bool(by_row and by_sum and by_row.text == by_sum.text)
+            query, is_led = summed if is_clear else query, is_led and is_clear
+        yield from question.offer(query, column, 1.0 if is_led else GUESS)
+
+
+def _modes(question: Question, degree: Degree) -> Iterator[Offer]:
+    """`the most common region`, `the region with the fewest branches`"""
+    unexplained = any(map(question.reading.is_unexplained, range(degree.position, degree.position + 4)))
+    is_led = question.key_at(degree.position + 1) in {*FREQUENT, "popular"}
+    is_led |= question.key_at(degree.position) in _OF_AMOUNT and not unexplained
+    for column in question.named:
+        if question.kind(column) == Kind.CATEGORY and degree.rank == 1:
+            query = Query("commonest" if degree.greatest else "rarest", column, question.where)
+            yield from question.offer(query, column, 1.0 if is_led else GUESS)
+
+
+def _ranks_groups(question: Question, degree: Degree, column: int) -> bool:
+    """Whether the sentence sets out to rank the values of this column, which repeat."""
+    first = next((naming for naming in question.reading.namings if naming.strength > Strength.EVERYDAY), None)
+    measure = question.index.columns[degree.column or 0].measure
+    if not (first and first.column == column and first.position < degree.position and measure and measure.adds_up):
+        return False
+    summed = question.says(everyday.SUM_WORDS) or question.key_at(degree.position) in _OF_AMOUNT
+    owned = question.key_at(first.position + 1) in ("of", "for")
+    return summed and not owned and question.kind(column) == Kind.CATEGORY
+
+
+def _ranks_a_thing(question: Question, degree: Degree) -> bool:
+    """`the most recently built lift is` asks for the lift, and not for the year."""
+    reading = question.reading
+    after = 1 + max(
+        [degree.position, *(naming.position for naming in reading.namings if naming.column == degree.column)]
+    )
+    if after + 1 >= len(reading.words) or question.key_at(-1) not in ("is", "was"):
+        return False
+    nouns = (naming.position for naming in reading.namings if question.kind(naming.column) == Kind.NAME)
+    return reading.roles[after] == Role.MENTION or after in nouns

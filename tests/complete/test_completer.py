@@ -1,0 +1,146 @@
+"""The built-in model, as users meet it."""
+
+import json
+import re
+from itertools import count, islice
+from pathlib import Path
+
+import pytest
+
+from d2t.runtime import D2TError, RecordError, Table, verify
+
+CASES = [
+    json.loads(line) for line in (Path(__file__).parent / "fixtures/completions.jsonl").read_text("utf-8").splitlines()
+]
+
+
+def first_value(completion):
+    citation = completion.citations[0]
+    return completion.text[citation.start : citation.end]
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["prefix"])
+def test_cases(completer, branches, case):
+    result = completer.complete(branches, case["prefix"])
+    if case["answer"] is None:
+        assert result.text == ""
+    else:
+        assert re.fullmatch(case["answer"], first_value(result))
+        assert verify(branches, result) == []
+
+
+@pytest.mark.parametrize(
+    ("prefix", "start"),
+    [
+        ("The Leeds branch is managed by", " Zoë Hartley"),
+        ("The Leeds branch is managed by ", "Zoë Hartley"),
+        ("The Leeds branch is managed by Zoe", " Hartley"),
+        ("The York branch is managed by Imran Q", "ureshi"),
+        ("the york branch is managed by imr", "an Qureshi"),
+        ("Leeds sold 4", "12"),
+        ("The total number of staff is 4", "8"),
+        ("The Leeds branch is manag", "e"),
+        ("York had a good year. The Leeds branch is managed by", " Zoë Hartley"),
+        ("Leeds did well. It is managed by", " Zoë Hartley"),
+    ],
+)
+def test_the_text_is_exactly_what_to_append(completer, branches, prefix, start):
+    assert completer.complete(branches, prefix).text.startswith(start)
+
+
+@pytest.mark.parametrize(
+    "prefix",
+    [
+        "",
+        "   ",
+        "Leeds sold 412 units.",
+        "The Leeds branch is managed by Imr",
+        "Glasgow sold",
+        "the glasgow branch opened in",
+        "Tom Hartley manages the branch in",
+        "The phone number of the Leeds branch is",
+        "The average salary is",
+        "The number of branches in the West region is",
+    ],
+)
+def test_it_is_silent_where_the_table_does_not_say(completer, branches, prefix):
+    assert completer.complete(branches, prefix).text == ""
+
+
+def test_a_blank_cell_is_not_made_up_from_another(completer):
+    table = Table(["Branch", "Staff", "Units sold"], [["Leeds", "n/a", "412"], ["York", "9", "268"]])
+    assert completer.complete(table, "The number of staff at Leeds is").text == ""
+
+
+def test_the_named_row_is_found_in_a_large_table_and_facts_cover_all_of_it(completer):
+    table = Table(
+        ["Shop", "Region", "Units sold"], ([f"S{row}", "NESW"[row % 4] + "ide", row] for row in range(100_000))
+    )
+    assert completer.complete(table, "The S98765 shop sold").citations[0].cells == ((98_765, 2),)
+    index = table.index
+    assert first_value(completer.complete(table, "The total units sold is")) == str(sum(range(100_000)))
+    assert table.index is index
+
+
+def test_odd_tables_get_sensible_answers(completer):
+    assert completer.complete(Table(["Branch", "Units"], []), "Leeds sold").text == ""
+    rows = [["Leeds", "x" * 1_000_000, "a", "b", "Zoë Hartley"], ["York", "", "c", "d", None]]
+    table = Table(["Branch", "", "Note", "Note", "Manager"], rows)
+    assert first_value(completer.complete(table, "Leeds is managed by")) == "Zoë Hartley"
+
+
+@pytest.mark.parametrize(
+    ("header", "rows", "message"),
+    [
+        (["A", "B"], [["1", "2"], ["3"]], "Row 2 of the table has 1 cells, and the header has 2"),
+        ([], [], "has 0 columns"),
+        ("AB", [], "header must be a list"),
+        (["A"], [{"A": 1}], "Row 1 of the table must be a list"),
+        (["A"], [[["x"]]], "has a list for a cell"),
+    ],
+)
+def test_a_bad_table_says_what_is_wrong(header, rows, message):
+    with pytest.raises(RecordError, match=message):
+        Table(header, rows)
+
+
+def test_limits_and_options_are_checked(completer, branches):
+    with pytest.raises(RecordError, match="at most 10,000"):
+        completer.complete(branches, "so " * 4000)
+    for options in ({"threshold": 2}, {"threshold": float("nan")}, {"beams": 0}, {"alternatives": 99}):
+        with pytest.raises(D2TError, match=next(iter(options))):
+            completer.complete(branches, "Leeds sold", **options)
+
+
+def test_the_threshold_trades_answers_for_silence(completer, branches):
+    prefix = "The North region has a branch in"
+    assert completer.complete(branches, prefix).text == ""
+    guess = completer.complete(branches, prefix, threshold=0, alternatives=2)
+    assert 0 < guess.confidence < 0.5
+    assert len({other.text for other in (guess, *guess.alternatives)}) == 3
+
+
+def test_many_requests_are_read_lazily_and_a_bad_one_stops_nothing(completer, branches):
+    endless = ((branches, "Leeds sold" if number != 1 else None) for number in count())
+    first, second, third = islice(completer.complete_many(endless), 3)
+    assert first == third and first.text and isinstance(second, RecordError)
+
+
+@pytest.mark.parametrize(
+    ("change", "fault"),
+    [
+        (lambda entry: entry.update(text=entry["text"].replace("31", "32")), "but the table gives '31'"),
+        (lambda entry: entry["citations"][0]["cells"].pop(), "does not list the cells"),
+        (lambda entry: entry["citations"][0]["cells"].append([9, 9]), "does not have"),
+        (lambda entry: entry["citations"][0].update(op="mean"), "but the table gives"),
+        (lambda entry: entry["citations"][0].update(op="guess"), "cannot be read"),
+        (lambda entry: entry["citations"][0].update(end=99), "outside the text"),
+        (lambda entry: entry.update(text=entry["text"] + " Paris"), "'Paris' has no citation"),
+        (lambda entry: entry.update(citations=[]), "'31' has no citation"),
+    ],
+)
+def test_verify_finds_what_was_altered(completer, branches, change, fault):
+    entry = completer.complete(branches, "The total number of staff in the North region is").to_dict()
+    assert verify(branches, entry) == []
+    change(entry)
+    assert fault in " ".join(verify(branches, entry))
