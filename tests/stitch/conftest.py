@@ -34,7 +34,8 @@ def random_checkpoint(tokenizer):
         pieces = [*NEUTRAL_WORDS, "is a", ". it has a"]
         config = presets.paper_config(NEUTRAL_WORDS) if preset == "paper" else presets.builtin_config(pieces, TINY)
         torch.manual_seed(seed)
-        model = StitchModel(replace(config, encoder=TINY, decoder=TINY), tokenizer)
+        layout = replace(config.layout, max_rounds=3)
+        model = StitchModel(replace(config, layout=layout, encoder=TINY, decoder=TINY), tokenizer)
         for weight in model.parameters():
             if weight.ndim > 1:
                 torch.nn.init.normal_(weight, std=0.2)

@@ -13,6 +13,7 @@ from d2t.runtime import Stitcher, Template
 
 AWKWARD = [
     "Łódź",
+    "\ud800",
     "東京",
     "007",
     "4.5",

@@ -114,7 +114,11 @@ def test_a_model_learns_to_join(random_checkpoint, tokenizer, tmp_path, preset):
     config = replace(StitchModel.from_checkpoint(random_checkpoint(preset)).config, dropout=0.0)
     start = Checkpoint("stitch", config.to_json(), tokenizer, StitchModel(config, tokenizer).state_dict())
     corpus = Corpus("drill", True, ["b [is a] c [with] d [] e", "b [was] f [. It has a] g"])
-    train(stitch_task(start, Recipe([corpus], [1], 100)), Schedule(steps=100, learning_rate=3e-3, warmup_steps=10), tmp_path)
+    train(
+        stitch_task(start, Recipe([corpus], [1], 100)),
+        Schedule(steps=100, learning_rate=3e-3, warmup_steps=10),
+        tmp_path,
+    )
     model = StitchModel.from_checkpoint(Checkpoint.load(tmp_path))
     learnt = Stitcher(TorchBackend(model, graphs(model)), model.config.layout, tokenizer)
     assert [learnt.stitch(units).text for units in (list("bcde"), list("bfg"))] == [

@@ -14,9 +14,10 @@ unit unique universal unisex unanimous used useful usual utility uranium Ukraini
 hotel historic house year xylophone BBC PDF w/c 東京 (big) "big"
 """
 TAKE_AN = """
-8 8th 11 11th 18 80 800 8,000 11,000 18000 1800s £18 $8.50 11.5 18-hole 8K hour honest heir honorary umbrella uninstalled
-unimportant unidentified unknown upper urban ugly uncle utter onerous online éclair Ångström X-ray x86 S-Class L-shaped
-f/2.8 FBI HDMI LED LCD MP3 NHS RGB SSD SUV SD XL mRNA mph OLED IKEA iPad "orange" (optional)
+8 8th 11 11th 18 80 800 8,000 11,000 18000 1800s £18 $8.50 11.5 18-hole 8K hour honest heir honorary umbrella
+uninstalled unimportant unidentified unknown upper urban ugly uncle utter onerous online éclair Ångström X-ray x86
+S-Class L-shaped f/2.8 FBI HDMI LED LCD MP3 NHS RGB SSD SUV SD XL mRNA
+mph OLED IKEA iPad "orange" (optional)
 """
 
 

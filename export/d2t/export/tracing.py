@@ -80,7 +80,7 @@ def _detach_weights(graph: ir.Graph, stored: set[str]) -> set[str]:
         del graph.initializers[key]
         transposes = [node for node in weight.consumers() if node.op_type == "Transpose" and len(weight.shape) == 2]
         if transposes:
-            flipped = ir.val(name + TRANSPOSED_SUFFIX, weight.dtype, weight.shape.dims[::-1])
+            flipped = ir.val(name + TRANSPOSED_SUFFIX, weight.dtype, ir.Shape(weight.shape.dims[::-1]))
             for node in transposes:
                 node.outputs[0].replace_all_uses_with(flipped)
             graph.remove(transposes, safe=True)
@@ -119,6 +119,6 @@ def _attention(
 ) -> Any:
     """A third of the nodes of the exporter's own version, which also guards rows that see no key."""
     assert not is_causal and (attn_mask is None or attn_mask.dtype == query.dtype), "give the mask as a bias"
-    scores = op.MatMul(query, op.Transpose(key, perm=[0, 1, 3, 2]))
+    scores: Any = op.MatMul(query, op.Transpose(key, perm=[0, 1, 3, 2]))
     scores = op.Mul(scores, op.Constant(value_float=1 / math.sqrt(query.shape[-1]) if scale is None else scale))
     return op.MatMul(op.Softmax(scores if attn_mask is None else op.Add(scores, attn_mask), axis=-1), value)

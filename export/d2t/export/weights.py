@@ -32,7 +32,7 @@ def store(state: Tensors, uses: Mapping[str, Use], precision: str, folder: Path)
     for name, use in sorted((for_training_only | dict(uses)).items()):
         weight = state[name.removesuffix(TRANSPOSED_SUFFIX)].detach()
         tensors |= _in_precision(name, weight.T if name.endswith(TRANSPOSED_SUFFIX) else weight, use, precision)
-    references = {}
+    references: dict[str, onnx.TensorProto] = {}
     for number, shard in enumerate(_shards(tensors), 1):
         path = folder / f"weights-{number}.safetensors"
         save_file({name: tensor.contiguous().clone() for name, tensor in shard.items()}, path)

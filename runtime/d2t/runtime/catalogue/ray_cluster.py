@@ -24,7 +24,7 @@ _PRIVATE = {
 def connect(address: str, cpus: int | None = None) -> Iterator[str]:
     """Give the address of the cluster. `cpus` sizes a local one."""
     if importlib.util.find_spec("ray") is None:
-        raise D2TError("Ray is not installed. Install it with: pip install 'd2t[ray]'")
+        raise D2TError("Ray is not installed. In d2t's source folder, run: pip install '.[ray]'")
     settings = {**_HUSHED, **os.environ, **(_PRIVATE if address == LOCAL else {})}
     with patch.dict(os.environ, settings):
         import ray

@@ -122,7 +122,7 @@ class Expression:
         if name not in FILTERS:
             raise D2TError(f"there is no filter '{name}'{suggestion(name, FILTERS)}")
         function, reading = FILTERS[name], self._reading
-        named = {keyword.key: keyword.value for keyword in call.kwargs}
+        named = {str(keyword.key): keyword.value for keyword in call.kwargs}
         try:
             bound = signature(function).bind(reading, subject, *call.args, **named).arguments
         except TypeError as error:

@@ -43,7 +43,7 @@ class Lexicon:
         check_verbs({word for piece in pieces for word in piece.split()} - set(NEUTRAL_WORDS))
         self._index = {piece: index for index, piece in enumerate(pieces)}
 
-    def __contains__(self, piece: str) -> bool:
+    def __contains__(self, piece: object) -> bool:
         return piece in self._index
 
     def encode(self, words: Sequence[str]) -> list[int]:

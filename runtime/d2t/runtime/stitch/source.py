@@ -74,6 +74,7 @@ class SourceEncoder:
         return Source(ids, capitals, anchors, gaps[:-1])
 
     def _tokenise(self, unit: str) -> tuple[list[int], list[int]]:
+        unit = unit.encode(errors="replace").decode()  # The tokenizer refuses a lone surrogate.
         encoding = self._tokenizer.encode(unit, add_special_tokens=False)
         ids = encoding.ids or [self._unknown]
         capitals = [int(unit[start].isupper()) for start, _ in encoding.offsets] or [0]

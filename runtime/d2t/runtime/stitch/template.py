@@ -117,7 +117,7 @@ class Template:
         found = self._columns(columns)
         places = {key: place for place, key in enumerate(found)}
         # The two extra places make itemgetter give a tuple, however few the fields.
-        pickers = [itemgetter(*(places.get(key, -1) for key in unit.fields), -1, -1) for unit in self._units]
+        pickers: list[Any] = [itemgetter(*(places.get(key, -1) for key in unit.fields), -1, -1) for unit in self._units]
         return list(found.values()), pickers
 
     def _find_routes(self, counts: tuple[int, ...]) -> list[_Route]:
@@ -217,7 +217,7 @@ def _units(table: object, reading: Reading, missing: frozenset[str], template: s
 
 
 def _candidate(entry: object, reading: Reading) -> Candidate:
-    parts = entry if isinstance(entry, dict) else {"say": entry}
+    parts: dict[str, Any] = entry if isinstance(entry, dict) else {"say": entry}
     if not {"say"} <= parts.keys() <= {"say", "when"} or not all(isinstance(part, str) for part in parts.values()):
         raise D2TError(f'{entry!r:.80} is not a candidate. Give a text in quotes, or {{ when = "...", say = "..." }}')
     return Candidate(parts["say"], parts.get("when"), reading)

@@ -14,7 +14,11 @@ from d2t.runtime.files import Shown, field_key
 MAX_DIGITS = 40
 MAX_NESTING = 20
 ARITHMETIC = Context(
-    prec=2 * MAX_DIGITS, rounding=ROUND_HALF_UP, Emax=MAX_DIGITS - 1, traps=[DivisionByZero, InvalidOperation, Overflow]
+    prec=2 * MAX_DIGITS,
+    rounding=ROUND_HALF_UP,
+    Emax=MAX_DIGITS - 1,
+    Emin=-MAX_DIGITS,
+    traps=[DivisionByZero, InvalidOperation, Overflow],
 )
 DECIMAL_MARKS = (".", ",", "unclear")
 DATE_ORDERS = ("day-first", "month-first")

@@ -19,7 +19,7 @@ _STOP = rf"(?:{_ABBREVIATION}(?<!approx)(?<!incl)(?<!excl)(?<!\.)\.|[!?])[\"”�
 _ENDS_SENTENCE = re.compile(rf"{_STOP}\s*$")
 _AFTER_STOP = re.compile(rf"({_STOP}\s+)(\S+)")
 # A capital "A" is an article only where a sentence starts; elsewhere it is a label, as in "Vitamin A".
-_ARTICLE = re.compile(r"(?<![^\s(\"“])(an?|(?:^|(?<=[.!?] ))An?)(?= (?!(?:and|or|is|are|of|in|on|at|if)\b)(.*))")
+_ARTICLE = re.compile(r"(?<![^\s(\"“])(an?|(?:^|(?<=[.!?] ))An?)(?= (?!(?:and|or|is|are|of|in|on|at|if)\b)(.{0,60}))")
 _ORDINARY_WORD = re.compile(r"[^\W\d_]+(?:[-'’/][^\W_]+)*[^\w\s]*(?:\s|$)")
 _EDGES, _TEXT = attrgetter("edges"), attrgetter("text")
 

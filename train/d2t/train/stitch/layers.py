@@ -19,8 +19,8 @@ class Stack:
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor, heads: int) -> Tensor:
     """[batch, queries, width] from keys and values of [batch, keys, width]."""
-    split = [states.unflatten(-1, (heads, -1)).transpose(1, 2) for states in (queries, keys, values)]
-    return functional.scaled_dot_product_attention(*split, attn_mask=bias).transpose(1, 2).flatten(2)
+    queries, keys, values = (states.unflatten(-1, (heads, -1)).transpose(1, 2) for states in (queries, keys, values))
+    return functional.scaled_dot_product_attention(queries, keys, values, bias).transpose(1, 2).flatten(2)
 
 
 def padding_bias(tokens: Tensor) -> Tensor:

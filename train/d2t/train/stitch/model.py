@@ -192,5 +192,6 @@ class StitchModel(nn.Module):
 
 def writable_ids(layout: Layout, tokenizer: Tokenizer) -> list[int]:
     """The vocabulary in the order of the paper preset's token head: the lexicon, then the rest."""
-    lexicon = [tokenizer.token_to_id(piece) for piece in layout.pieces]
+    vocabulary = tokenizer.get_vocab()
+    lexicon = [vocabulary[piece] for piece in layout.pieces]
     return lexicon + sorted(set(range(tokenizer.get_vocab_size())) - set(lexicon))

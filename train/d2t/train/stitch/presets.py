@@ -29,7 +29,8 @@ def paper_config(words: Sequence[str]) -> Config:
 
 def builtin_config(pieces: Sequence[str], encoder: Stack) -> Config:
     # Pretraining taught [MASK] to gather what its place needs, and [SEP] to soak up idle attention.
-    layout = Layout(tuple(pieces), "[MASK]", anchor_every_token=False, max_join_pieces=3, max_rounds=2)
+    # Its pieces are whole joins, and a second round was not found to add anything to them.
+    layout = Layout(tuple(pieces), "[MASK]", anchor_every_token=False, max_join_pieces=3, max_rounds=1)
     return Config("builtin", layout, encoder, Stack(layers=2, width=192, heads=4, feed_forward=384))
 
 
