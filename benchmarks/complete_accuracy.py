@@ -46,30 +46,15 @@ def score(completer, split, threshold, show=()):
     print(f"{cited} citations. Completions with a citation that fails or a name or number without one: {faults}")
 
 
-def curve(completer, split):
-    """For each threshold: the share of all prompts that are answered, and the share of those that are right."""
-    path = DATA / split / "prompts.jsonl"
-    prompts = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
-    completions = list(completer.complete_many(read_requests(path), threshold=0))
-    print("| Threshold | Answered | Precision |\n| --- | --- | --- |")
-    for threshold in (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95):
-        offered = [(p, c) for p, c in zip(prompts, completions, strict=True) if c.text and c.confidence >= threshold]
-        right = sum(judge(prompt, completion, threshold) == "right" for prompt, completion in offered)
-        print(f"| {threshold} | {len(offered) / len(prompts):.1%} | {right / max(len(offered), 1):.1%} |")
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--split", choices=["dev", "test"], default="test")
     parser.add_argument("--model", type=Path, help="a bundle (default: built in)")
     parser.add_argument("--threshold", type=float, default=DEFAULT_THRESHOLD)
-    parser.add_argument("--curve", action="store_true", help="also precision against the share answered")
     parser.add_argument("--show", nargs="*", default=(), choices=["right", "wrong", "silent"], help="print these")
     arguments = parser.parse_args()
     completer = Completer.load(arguments.model, threads=1)
     score(completer, arguments.split, arguments.threshold, arguments.show)
-    if arguments.curve:
-        curve(completer, arguments.split)
 
 
 if __name__ == "__main__":

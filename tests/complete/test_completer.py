@@ -116,7 +116,7 @@ def test_the_threshold_trades_answers_for_silence(completer, branches):
     prefix = "The North region has a branch in"
     assert completer.complete(branches, prefix).text == ""
     guess = completer.complete(branches, prefix, threshold=0, alternatives=2)
-    assert 0 < guess.confidence < 0.5
+    assert 0 < guess.confidence < 0.65
     assert len({other.text for other in (guess, *guess.alternatives)}) == 3
 
 

@@ -103,8 +103,12 @@ def test_results_agree_with_exact_arithmetic(rows, bound):
 
 GOODS = Table(
     ["Product", "Price", "Launched", "Length", "Returns", "In stock"],
-    [["Lamp", "£30", "2019", "40 cm", "7", "yes"], ["Desk", "£210", "2015", "120 cm", "2", "no"], ["Stool", "£45", "2022", "35 cm", "4", "yes"]],
-)  # fmt: skip
+    [
+        ["Lamp", "£30", "2019", "40 cm", "7", "yes"],
+        ["Desk", "£210", "2015", "120 cm", "2", "no"],
+        ["Stool", "£45", "2022", "35 cm", "4", "yes"],
+    ],
+)
 
 
 @pytest.mark.parametrize(

@@ -87,10 +87,11 @@ def test_a_begun_value_can_only_be_finished_by_its_cell(random_completer, value)
     )
 
 
-def test_every_citation_recomputes(random_checkpoint):
-    requests, operations = generated(150), set()
-    results = eager_completer(random_checkpoint()).complete_many(requests, threshold=0, alternatives=2)
-    for (table, _), result in zip(requests, results, strict=True):
+def test_every_citation_recomputes(random_checkpoint, completer):
+    requests, operations = generated(100), set()
+    models = (eager_completer(random_checkpoint()), completer)
+    results = [result for model in models for result in model.complete_many(requests, threshold=0, alternatives=1)]
+    for (table, _), result in zip(requests * 2, results, strict=True):
         for completion in (result, *result.alternatives):
             assert_sourced(table, completion)
             operations |= {citation.op for citation in completion.citations}

@@ -58,6 +58,7 @@ def test_the_bert_start_encodes_as_bert_does(tiny_original, tiny_tokenizer):
 @torch.no_grad()
 def test_each_switch_changes_the_loss(tiny_original, tiny_tokenizer, branches, parts, part):
     start = starts.from_transformers(tiny_original("t5", layers=2), tiny_tokenizer, parts, None)
+    start.weights["query.weight"] *= 0.01  # so that the gate is half open
     pair, losses = Pair(branches, "Bath sold more units than Leeds by", "118 units under Łucja Nowak."), []
     pair = pair if parts.facts else replace(pair, prefix="Leeds sold", target="412 units.")
     for chosen in (parts, replace(parts, **{part: False})):

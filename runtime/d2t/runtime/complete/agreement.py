@@ -45,7 +45,7 @@ def is_explained(reading: Reading, pieces: Sequence[Piece], offer: Offer) -> boo
         return True
     column = reading.index.columns[offer.column]
     degrees = (*superlatives(reading), *comparatives(reading))
-    if any(other.column == offer.column for other in (*reading.namings, *degrees)):
+    if offer.column in {naming.column for naming in reading.namings} | {degree.column for degree in degrees}:
         return True
     if any(_is_about(column, _key(piece)) for piece in pieces if _is_content(piece)):
         return True

@@ -19,15 +19,19 @@ _VALUE = (
 )
 _LEADS = {
     "at least": "at least|no less than|no fewer than|not less than|a minimum of|since|in or after|on or after",
-    "at most": "at most|within(?: a \\w+ of)?|no more than|not more than|up to|a maximum of|in or before|on or before|no later than",
+    "at most": r"at most|within(?: a \w+ of)?|not? more than|up to|a maximum of|[io]n or before|no later than",
     "above": "over|above|exceeding|exceeds?|exceeded|in excess of|after|beyond|upwards of|topping|topped",
     "below": "under|below|before|prior to|beneath|short of",
 }
-_TRAILS = {"at least": "more|above|over|higher|greater|later|after|older|longer|up", "at most": r"\w+"}
+_TRAILS = {
+    "at least": "more|above|over|higher|greater|later|after|older|longer|up",
+    "at most": "less|fewer|below|under|lower|earlier|before",
+}
 _BOUND = re.compile(
     rf"\b(?:between|from(?= \S+ to )) (?P<low>{_VALUE})(?: and | to | ?[-–] ?)(?P<high>{_VALUE})"
-    rf"|\b(?:(?P<lead>{'|'.join(_LEADS.values())})|(?P<degree>{'|'.join(everyday.COMPARATIVES)}) than) (?P<value>{_VALUE})"
-    rf"|(?<![\w.,])(?P<edge>{_VALUE})(?P<unit> \w+)? (?:or|and) (?P<trail>{_TRAILS['at least']}|less|fewer|below|under|lower|earlier|before)\b",
+    rf"|\b(?:(?P<lead>{'|'.join(_LEADS.values())})|(?P<degree>{'|'.join(everyday.COMPARATIVES)}) than)"
+    rf" (?P<value>{_VALUE})"
+    rf"|(?<![\w.,])(?P<edge>{_VALUE})(?P<unit> \w+)? (?:or|and) (?P<trail>{'|'.join(_TRAILS.values())})\b",
     re.IGNORECASE,
 )
 _TIME_WORDS = re.compile(r"since|after|before|prior|later|earlier", re.IGNORECASE)
@@ -121,7 +125,7 @@ def flags(index: Index, found: Sequence[Word], namings: Sequence[Naming]) -> Ite
 def direction(index: Index, column: int, senses: Sequence[everyday.Degree]) -> bool | None:
     """Whether a word of degree asks for the greater values of this column. None if it cannot be said of it."""
     own = index.columns[column]
-    topics = own.topics | {"any"} | ({"date"} if own.kind in (Kind.YEAR, Kind.DATE, Kind.CLOCK) else set())
+    topics = own.topics | {"any"} | ({"date", "since"} if own.kind in (Kind.YEAR, Kind.DATE, Kind.CLOCK) else set())
     return next((sense.greatest for sense in senses if sense.topic in topics), None)
 
 

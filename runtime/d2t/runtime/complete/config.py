@@ -46,7 +46,8 @@ class Config:
         return 1 + len(self.lexicon) if self.parts.whole_cells else self.shape.tokens
 
     def confidence(self, score: float) -> float:
-        return round(float(np.interp(score, *zip(*self.calibration, strict=True))), 4)
+        scores, rates = zip(*self.calibration, strict=True)
+        return round(float(np.interp(score, scores, rates)), 4)
 
     @classmethod
     def from_dict(cls, entries: dict[str, Any]) -> Self:

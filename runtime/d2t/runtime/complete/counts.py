@@ -73,11 +73,19 @@ def _asks_for_figure(question: Question) -> bool:
     return figures or question.says(everyday.MEAN_WORDS) or question.superlative is not None
 
 
+def _has_nameless_rows(question: Question) -> bool:
+    """Whether the header fails to say what a row is, so that any noun may stand for one."""
+    names = (column for column in question.index.columns if column.kind == Kind.NAME)
+    return next((column.keys in (("name",), ("title",), ("id",)) for column in names), True)
+
+
 def _is_narrowed_unclearly(question: Question, noun: range) -> bool:
     """`the number of branches with a car park` is not the number of branches."""
     reading = question.reading
     if not noun:
         return False
+    if all(map(reading.is_unexplained, noun)) and not _has_nameless_rows(question):
+        return True  # `the number of customers`, in a table of branches
     later = [naming for naming in reading.namings if naming.position >= noun.stop]
     unused = any(naming.strength == Strength.WHOLE and naming.column not in question.limited for naming in later)
     qualified = any(question.key_at(at) in _QUALIFIERS for at in range(noun.stop, len(reading.words)))

@@ -1,6 +1,7 @@
 """Reads superlatives and comparatives: which column they are about, and in which direction."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from d2t.runtime.complete import everyday
@@ -14,6 +15,7 @@ _ENDS_PHRASE = frozenset({"is", "was", "are", "were", "than", "among", "with", "
 _PLACING = frozenset({"rank", "ranked", "ranking", "come", "came", "placed"})
 FREQUENT = frozenset({"common", "commonly", "frequent", "frequently", "often", "represented"})
 _TIMELESS = frozenset({"best", "worst", "better", "worse", "top", "most", "least", "more", "less", "fewest", "fewer"})
+_OF_AMOUNT = frozenset({"most", "fewest", "least", "more", "fewer"})
 _REVERSED = frozenset({"affordable", "inexpensive", "economical", "junior", "loss"})
 
 
@@ -90,48 +92,51 @@ def _is_plain_order(key: str, before: str, after: str) -> bool:
 
 
 def _degree(reading: Reading, position: int, senses: list[everyday.Degree]) -> Degree:
-    index = reading.index
+    following = position + 1 + reading.sentence.startswith("-", reading.words[position].end)
+    timeless = _key(reading, position) in _TIMELESS and _key(reading, following) not in ("recent", "recently")
     fitting = {
         number: greatest
-        for number, column in enumerate(index.columns)
-        if column.measure and (greatest := direction(index, number, senses)) is not None
+        for number, column in enumerate(reading.index.columns)
+        if column.measure and not (timeless and column.kind in (Kind.YEAR, Kind.DATE))
+        if (greatest := direction(reading.index, number, senses)) is not None
     }
-    if _key(reading, position + 1) in FREQUENT:
-        return Degree(position, None, senses[-1].greatest)
-    if _key(reading, position) in _TIMELESS and _key(reading, position + 1) not in ("recent", "recently"):
-        fitting = {
-            number: up for number, up in fitting.items() if index.columns[number].kind not in (Kind.YEAR, Kind.DATE)
-        }
-    ends = (at for at in range(position + 1, len(reading.words)) if _key(reading, at) in _ENDS_PHRASE)
-    end = min(next(ends, len(reading.words)), position + _REACH + 1)
-    named = [naming for naming in reading.namings if naming.column in fitting]
-    after = [naming for naming in named if position < naming.position < end]
+    ends = (at for at in range(following, len(reading.words)) if _key(reading, at) in _ENDS_PHRASE)
+    phrase = range(following, min(next(ends, len(reading.words)), position + _REACH + 1))
+    after = [naming for naming in reading.namings if naming.column in fitting and naming.position in phrase]
     spelt_out = [naming for naming in after if naming.strength > Strength.EVERYDAY]
     choices = [
         [naming.column for naming in group if naming.position == group[0].position] for group in (spelt_out, after)
     ]
-    # `the highest profit` is about no other column, if there is none for profit.
-    general = senses[0].topic in ("any", "rank")
-    if not (general and reading.is_unexplained(position + 1) and _is_attribute(reading, position + 1)):
-        free = [naming for naming in named if all(bound.column != naming.column for bound in reading.bounds)]
-        choices.append([naming.column for naming in free if naming.position == free[-1].position])
-        for sense in senses:
-            about = [number for number in fitting if sense.topic in index.columns[number].topics]
-            by_header = [
-                number for number in about if sense.topic in everyday.topics_of_header(index.columns[number].keys)
-            ]
-            choices += [about, by_header]
-        counted = any(position < naming.position < end for naming in reading.namings)
-        if not (counted and _key(reading, position) in ("most", "fewest", "least", "more", "fewer")):
-            timeless = [number for number in fitting if index.columns[number].kind < Kind.YEAR]
-            choices.append(
-                timeless if general else [] if any(sense.topic == "any" for sense in senses) else list(fitting)
-            )
+    choices += _implied(reading, phrase, senses, list(fitting))
     column = next((choice[0] for choice in choices if len(set(choice)) == 1), None)
-    if column is None or (len(set(choices[1])) > 1 and column not in choices[1]):
+    if (
+        column is None
+        or _key(reading, following) in FREQUENT
+        or (len(set(choices[1])) > 1 and column not in choices[1])
+    ):
         return Degree(position, None, senses[-1].greatest)
-    reverses = _key(reading, position + 1) in _REVERSED and reading.roles[position + 1] != Role.HEADER
+    reverses = _key(reading, following) in _REVERSED and reading.roles[following] != Role.HEADER
     return Degree(position, column, fitting[column] != reverses)
+
+
+def _implied(reading: Reading, phrase: range, senses: list[everyday.Degree], fitting: list[int]) -> Iterator[list[int]]:
+    """The columns that may be meant if the phrase after the word names none, the likeliest first."""
+    columns, general = reading.index.columns, senses[0].topic in ("any", "rank")
+    if general and reading.is_unexplained(phrase.start) and _is_attribute(reading, phrase.start):
+        return  # `the highest profit` is about no other column, if there is none for profit.
+    bounded = {bound.column for bound in reading.bounds}
+    free = [naming for naming in reading.namings if naming.column in fitting and naming.column not in bounded]
+    yield [naming.column for naming in free if naming.position == free[-1].position]
+    for sense in senses:
+        yield (about := [number for number in fitting if sense.topic in columns[number].topics])
+        yield [number for number in about if sense.topic in everyday.topics_of_header(columns[number].keys)]
+    counts_rows = _key(reading, phrase.start - 1) in _OF_AMOUNT and any(
+        naming.position in phrase for naming in reading.namings
+    )
+    if general and not counts_rows:
+        yield [number for number in fitting if columns[number].kind < Kind.YEAR]
+    elif all(sense.topic != "any" for sense in senses):
+        yield fitting
 
 
 def _is_attribute(reading: Reading, position: int) -> bool:

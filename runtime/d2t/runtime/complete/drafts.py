@@ -14,7 +14,7 @@ from d2t.runtime.complete.typed import rest_of
 
 MOST_PIECES = 16
 FACTS = ("value", "title")
-_BEFORE_TITLE = frozenset({"the", "in", "of", "during", "for", "at"})
+_BEFORE_TITLE = frozenset({"the", "in", "during", "for", "at"})
 _ATTACHED = frozenset({".", ",", "'s"})
 _OPENING = "([“‘"
 
@@ -118,7 +118,7 @@ class Draft:
             return choice
         same = [offer for offer in self._offers if offer.column == own.column and offer.answer.text == choice.text]
         best = max(same, key=lambda offer: (offer.support, offer.query.op == own.query.op), default=None)
-        return best and replace(choice, offer=best)
+        return replace(choice, offer=best) if best else None
 
     def _repeats(self, choice: Choice) -> bool:
         if choice.offer and choice.offer.query.op == "cell":

@@ -53,17 +53,22 @@ def _ranks_groups(question: Question, degree: Degree, column: int) -> bool:
     if not (first and first.column == column and first.position < degree.position and measure and measure.adds_up):
         return False
     summed = question.says(everyday.SUM_WORDS) or question.key_at(degree.position) in _OF_AMOUNT
+    summed |= all(column.kind != Kind.NAME for column in question.index.columns)  # Its rows have no names.
     owned = question.key_at(first.position + 1) in ("of", "for")
     return summed and not owned and question.kind(column) == Kind.CATEGORY
 
 
 def _ranks_a_thing(question: Question, degree: Degree) -> bool:
-    """`the most recently built lift is` asks for the lift, and not for the year."""
+    """`the most recently built lift is` and `the lift with the latest year is` ask for the lift, not the year."""
     reading = question.reading
     after = 1 + max(
         [degree.position, *(naming.position for naming in reading.namings if naming.column == degree.column)]
     )
-    if after + 1 >= len(reading.words) or question.key_at(-1) not in ("is", "was"):
+    if question.key_at(-1) not in ("is", "was"):
+        return False
+    if "with" in (word.key for word in reading.words[max(1, degree.position - 4) : degree.position]):
+        return True
+    if after + 1 >= len(reading.words):
         return False
     nouns = (naming.position for naming in reading.namings if question.kind(naming.column) == Kind.NAME)
     return reading.roles[after] == Role.MENTION or after in nouns

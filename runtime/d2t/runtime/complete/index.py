@@ -39,7 +39,8 @@ class Column:
     @cached_property
     def topics(self) -> frozenset[str]:
         """What it is about, by its header and by its cells."""
-        topics = everyday.topics_of_header(self.keys)
+        _, _, divisor = self.header.lower().partition(" per ")  # Loaves per day is not about days.
+        topics = everyday.topics_of_header([key for key in self.keys if key not in divisor.split()])
         if not self.measure:
             return topics - everyday.FIGURE_TOPICS
         if self.kind in (Kind.YEAR, Kind.DATE):

@@ -32,8 +32,17 @@ def cells(question: Question, begun: Sequence[Value]) -> Iterator[Offer]:
             # `Leeds sold more than` goes on with a branch, not with a branch's manager.
             fits = not opener or column in question.reading.mention_columns.values()
             support = 1.0 if (is_led and fits) or (share == 1 and not opener) else GUESS
+            support = GUESS if _is_misplaced_date(question, column) else support
             support *= 1 if share == 1 else min(share, _ONE_OF_SEVERAL)
             yield from question.offer(Query("cell", column, row=row), column, support)
+
+
+def _is_misplaced_date(question: Question, column: int) -> bool:
+    """`founded by` asks for no date, though `founded` names a column of them."""
+    topics = question.index.columns[column].topics
+    if question.key_at(-1) == "by":
+        return "time" in topics and topics.isdisjoint({"due", "end"})
+    return "time" in topics and (question.key_at(-1) in ("exactly", "only") or question.key_at(-2) == "out")
 
 
 def _typed(question: Question, rows: frozenset[int], begun: Sequence[Value]) -> Iterator[Offer]:
@@ -47,7 +56,7 @@ def _typed(question: Question, rows: frozenset[int], begun: Sequence[Value]) -> 
 
 
 def _opener(question: Question) -> str | None:
-    """After `Leeds sold more than` or `Leeds and`, the next value is from another row. Returns the word that says so."""
+    """The word that says that the next value is from another row: `Leeds sold more than`, `Leeds and`."""
     reading = question.reading
     if not reading.mentions or reading.bounds:
         return None

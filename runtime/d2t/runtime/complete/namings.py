@@ -29,7 +29,7 @@ class Naming:
 
 def find_namings(index: Index, found: Sequence[Word], skip: Collection[int] = ()) -> list[Naming]:
     """Each word goes to the columns that it and the words around it fit best."""
-    free = {position: word.key for position, word in enumerate(found) if word.key and position not in skip}
+    free = {position: _bare(word.key) for position, word in enumerate(found) if word.key and position not in skip}
     roots = {position: _root(key) for position, key in free.items()}
     fits: dict[int, list[tuple[tuple[float, ...], Naming]]] = {position: [] for position in free}
     for number, column in enumerate(index.columns):
@@ -79,12 +79,12 @@ def _is_loose_beside_header(index: Index, naming: Naming, namings: Sequence[Nami
     )
 
 
-def _root(key: str) -> str:
+def _bare(key: str) -> str:
     """`outsold` is about what is sold."""
-    bare = (
-        key[3:]
-        if key.startswith("out") and len(key) > 6 and key not in everyday.KNOWN_WORDS - everyday.DIFFERENCE_WORDS
-        else key
-    )
-    root = words.stem(bare)
+    is_verb = key.startswith("out") and len(key) > 6 and (key in everyday.DIFFERENCE_WORDS or key.endswith("ed"))
+    return key[3:] if is_verb else key
+
+
+def _root(key: str) -> str:
+    root = words.stem(key)
     return root[:_SHARED_LETTERS] if root.isalpha() else root

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from d2t.runtime.complete import words
-from d2t.runtime.complete.absence import is_doubtful
 from d2t.runtime.complete.arithmetic import differences, totals
 from d2t.runtime.complete.counts import asks_for_count, counts
+from d2t.runtime.complete.doubts import is_doubtful
 from d2t.runtime.complete.extremes import extremes
 from d2t.runtime.complete.index import Value
 from d2t.runtime.complete.lookups import cells
@@ -24,6 +24,6 @@ def find_offers(reading: Reading, begun: Sequence[Value] = ()) -> list[Offer]:
         offers = [*cells(question, begun), *extremes(question), *offers, *totals(question), *differences(question)]
     sizes = (len(reading.index.data_rows), len(question.rows), *(len(subject.rows) for subject in reading.subjects))
     computed = (key for offer in offers if offer.query.op != "cell" for key in words.keys(offer.answer.text))
-    if reading.unclear or is_doubtful(reading, {*map(str, sizes), *computed}):
+    if is_doubtful(question, {*map(str, sizes), *computed}):
         return [replace(offer, support=offer.support * GUESS) for offer in offers]
     return offers

@@ -11,13 +11,13 @@ from d2t.runtime.complete.prompt import Prompt
 from d2t.runtime.complete.result import Completion
 from d2t.runtime.errors import D2TError
 
-DEFAULT_THRESHOLD = 0.5
+DEFAULT_THRESHOLD = 0.65
 MOST_BEAMS = 8
 CANDIDATES = 12  # symbols that are tried at a step
 _LEAST_LEADING_WORD = 0.05  # probability, before the first fact
 _LEAST_LATER_WORD = 0.4
 _LEAST_LATER_FACT = 0.7
-_ALTERNATIVES_THRESHOLD = 0.2  # of the threshold: an alternative is less likely than the best by its nature
+_ALTERNATIVES_THRESHOLD = 0.4  # of the threshold: an alternative is less likely than the best by its nature
 _NOTHING_FITS = 1e-5  # Half a word narrows the choice, but does not make a choice that the model rules out likely.
 
 

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 _WORD = re.compile(r"\d+(?:[.,]\d+)+|['’]s\b|(?:[^\W_]|[\u0300-\u036f])+|\S")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
-_SUFFIX = re.compile(r"(?<=\w{3})(?:ments?|ances?|ences?|ations?|ions?|ings?|ies|ied|[eo]rs?|ees?|ed|es|ly|al|[ey])$")
+_SUFFIX = re.compile(
+    r"(?<=\w{3})(?:ments?|ances?|ences?|ations?|ions?|ings?|ies|ied|[eo]rs?|ees?|ed|es|ly|al|ful|[ey])$"
+)
 _PLAIN_LETTERS = str.maketrans({"ł": "l", "ø": "o", "đ": "d", "ı": "i"})  # Unicode does not decompose these.
 _SMALL_NUMBERS = "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
 _DIGITS = {word: str(number) for number, word in enumerate(_SMALL_NUMBERS.split(), 2)} | {"zero": "0", "twenty": "20"}

@@ -69,7 +69,7 @@ class TabFact:
 
 def json_lines(path: Path) -> list[Sentence]:
     """ToTTo, FeTaQA, or a user's own lines of `table` and `sentence`."""
-    sentences = []
+    sentences: list[Sentence] = []
     with open_text(path) as file:
         for number, line in enumerate(file, 1):
             if line.strip():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
+from itertools import takewhile
 from typing import NamedTuple
 
 import torch
@@ -78,7 +78,7 @@ def align(layout: Layout, scene: Scene, pair: Pair) -> Iterator[Piece]:
         places = [place for place in range(at, len(found)) if found[place].key]
         keys = tuple(found[place].key for place in places)
         # Writers shorten a title, so a phrase of it counts as far as they follow it.
-        shared = ((len(commonprefix([own, keys])), own, choice) for own, choice in keyed)
+        shared = ((_shared_start(own, keys), own, choice) for own, choice in keyed)
         ends = [
             (places[length - 1] + 1, choice)
             for length, own, choice in shared
@@ -110,6 +110,11 @@ def align(layout: Layout, scene: Scene, pair: Pair) -> Iterator[Piece]:
                 end += 1
         yield Piece(pair.target[found[at].start : found[end - 1].end], choices)
         at = end
+
+
+def _shared_start(first: Sequence[str], second: Sequence[str]) -> int:
+    pairs = zip(first, second, strict=False)
+    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
 def make_batches(examples: Sequence[Example], size: int) -> list[Batch]:

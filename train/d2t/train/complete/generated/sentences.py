@@ -20,11 +20,6 @@ _SHARES = {
 }  # fmt: skip
 _ABSENT_SHARE = 0.09
 _EARLY_BREAK_SHARE = 0.15
-_BOUNDS = {
-    "above": "with (more than|over) @ {h}|with (a |){h} (above|over|greater than|of more than|exceeding) @|whose {h} (is above|exceeds) @",
-    "below": "with (fewer than|less than|under) @ {h}|with (a |){h} (below|under|of less than) @|where the {h} is below @",
-    "at least": "with at least @ {h}|with a {h} of @ or more",
-}
 _RANKS = {1: [""], 2: ["second ", "second-", "2nd "], 3: ["third ", "third-"], 4: ["fourth "]}
 
 
@@ -130,7 +125,7 @@ class _Writer:
         else:
             column = self._pick(lambda at: self._adds_up(at) and (at != self.column or self.kind == "count"))
             test = self.random.choice(["above", "above", "below", "below", "at least"])
-            value, phrases = self._cell(column).split()[0], re.split(r"\|(?=wi|wh)", _BOUNDS[test])
+            value, phrases = self._cell(column).split()[0], [*_PHRASINGS[test]]
             if "verb" in attributes[column] and test != "at least":
                 _, did, what = attributes[column]["verb"].split("/")
                 phrases += [

@@ -15,36 +15,7 @@ def spec(name: str) -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
 
 
-_THINGS, _ATTRIBUTES = spec("things"), spec("attributes")
-_PARTS = {
-    "person": (
-        "Amara Bruno Carmen Dmitri Elif Farid Greta Hiro Inès Jonas Kofi Lena Mateo Nadia Oscar Priya Rosa Sven Tariq Uma",
-        " Abbott| Becker| Castillo| Dubois| Eze| Fischer| Gupta| Haddad| Ito| Jensen| Kowalski| López| Murphy| Ng| O'Neill",
-    ),
-    "town": (
-        "Ash Brad Carl Dun Elm Fair Glen Har Kings Lang Mill Nor Oak Red Stan West",
-        "ford|ton|bury|field|wick|mouth| Cross| Bay",
-    ),
-    "firm": (
-        "Apex Boreal Cobalt Delta Ember Fulcrum Granite Helix Ionic Juniper Kestrel Lumen",
-        " Ltd| Labs|| & Co| Works|tech| Foods",
-    ),
-    "product": (
-        "Aero Bolt Cosmo Duo Echo Flex Halo Nova Orbit Pixel Terra Vista",
-        " Lamp| Kettle| 200| Pro| Mini| X5| chair| mug|",
-    ),
-    "title": (
-        "Silent Golden Hidden Winter Northern Modern Broken Bright Applied Wild",
-        " River| Harbour| Atlas| Garden| Signal| Methods",
-    ),
-}
-# Columns that no list of everyday words knows, so that the model learns to rely on the header alone.
-_ODD_MEASURES = """Defects Downloads Returns Complaints Pallets Clicks Leads Refunds Errors Credits Samples Repairs Licences
-Emissions Yield Backlog Overtime Bonus Commission Incidents Trees Desks Parcels Assists Lessons Donations Shares Voltage"""
-_ODD_LABELS = (
-    "Sponsor Auditor Mentor Aisle Platform Shift Channel Theme Reviewer Cohort Flavour Architect Insurer Host Batch"
-)
-_QUALIFIERS = ["", "", "", "Annual ", "Weekly ", "Online ", "Net ", "Planned ", "Q1 ", "Main "]
+_THINGS, _ATTRIBUTES, _NAMES = spec("things"), spec("attributes"), spec("names")
 _DATE_STYLES = ("%Y-%m-%d", "%d %B %Y", "%B %d, %Y", "%d %b %Y", "%d/%m/%Y")
 
 
@@ -66,6 +37,7 @@ def invent(generator: random.Random) -> Invented:
     key_header = generator.choice(
         [noun, noun, noun, "name", f"{noun} name" if thing["names"] != "code" else f"{noun} ID"]
     )
+    columns: dict[str, tuple[list[str], dict[str, str]]]
     columns = {key_header[0].upper() + key_header[1:]: (_names(generator, thing["names"], count), {})}
     if thing["names"] != "code" and generator.random() < 0.12:
         columns = {"ID": (_names(generator, "code", count), _ATTRIBUTES["code"])} | columns
@@ -99,11 +71,17 @@ def plural(noun: str) -> str:
 
 
 def _odd(generator: random.Random) -> dict[str, str]:
-    qualifier = generator.choice(_QUALIFIERS)
+    qualifier = generator.choice(_NAMES["qualifiers"])
     if generator.random() < 0.6:
-        header, values = generator.choice(_ODD_MEASURES.split()), f"1 {generator.choice([30, 900, 50000])} #|#|#|$|.|#%"
+        header, values = (
+            generator.choice(_NAMES["odd_measures"].split()),
+            f"1 {generator.choice([30, 900, 50000])} #|#|#|$|.|#%",
+        )
         return {"headers": (qualifier + header).capitalize(), "values": values}
-    header, values = generator.choice(_ODD_LABELS.split()), generator.choice(["person", "firm", "town", "title"])
+    header, values = (
+        generator.choice(_NAMES["odd_labels"].split()),
+        generator.choice(["person", "firm", "town", "title"]),
+    )
     return {"headers": (qualifier + header).capitalize(), "values": values, "group": f"with {header.lower()} @"}
 
 
@@ -118,7 +96,7 @@ def _names(generator: random.Random, kind: str, count: int) -> list[str]:
         return [f"555 {number:04}" for number in numbers]
     if kind == "email":
         return [f"{name.split()[0].lower()}@example.com" for name in _names(generator, "person", count)]
-    starts, ends = _PARTS[kind]
+    starts, ends = _NAMES["parts"][kind]
     firsts = starts.split()
     firsts = generator.sample(firsts, count) if count <= len(firsts) else generator.choices(firsts, k=count)
     return [first + generator.choice(ends.split("|")) for first in firsts]
