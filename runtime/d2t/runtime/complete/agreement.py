@@ -40,8 +40,9 @@ def agreeing(reading: Reading, pieces: Sequence[Piece]) -> tuple[Piece, ...]:
 
 
 def is_explained(reading: Reading, pieces: Sequence[Piece], offer: Offer) -> bool:
-    """Whether a reader can tell which column a figure is from, and so whether the model had reason to pick it."""
-    if offer.column is None or not _is_figure(reading, offer):
+    """Whether a reader can tell which column a value is from, and so whether the model had reason to pick it."""
+    has_own_lead = not pieces[0].is_fact and pieces[0].text not in ("the", "a", "an")
+    if offer.column is None or not (has_own_lead or _is_figure(reading, offer)):
         return True
     column = reading.index.columns[offer.column]
     degrees = (*superlatives(reading), *comparatives(reading))
@@ -51,7 +52,9 @@ def is_explained(reading: Reading, pieces: Sequence[Piece], offer: Offer) -> boo
         return True
     # With no word for the column, it must be the only one of its kind, and no word may ask for one that is missing.
     alone = sum(other.kind == column.kind for other in reading.index.columns) == 1
-    return alone and (column.kind != Kind.NUMBER or Role.MISSING not in reading.roles[-3:])
+    return (
+        alone and _is_figure(reading, offer) and (column.kind != Kind.NUMBER or Role.MISSING not in reading.roles[-3:])
+    )
 
 
 def _is_figure(reading: Reading, offer: Offer) -> bool:

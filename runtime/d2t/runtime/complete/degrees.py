@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from d2t.runtime.complete import everyday
 from d2t.runtime.complete.bounds import direction
+from d2t.runtime.complete.index import Column
 from d2t.runtime.complete.measures import Kind
 from d2t.runtime.complete.namings import Strength
 from d2t.runtime.complete.reading import Reading, Role
@@ -108,6 +110,11 @@ def _degree(reading: Reading, position: int, senses: list[everyday.Degree]) -> D
         [naming.column for naming in group if naming.position == group[0].position] for group in (spelt_out, after)
     ]
     choices += _implied(reading, phrase, senses, list(fitting))
+    if any(
+        naming.position == following and _is_unreadable(reading.index.columns[naming.column])
+        for naming in reading.namings
+    ):
+        choices = [[], []]
     column = next((choice[0] for choice in choices if len(set(choice)) == 1), None)
     if (
         column is None
@@ -137,6 +144,15 @@ def _implied(reading: Reading, phrase: range, senses: list[everyday.Degree], fit
         yield [number for number in fitting if columns[number].kind < Kind.YEAR]
     elif all(sense.topic != "any" for sense in senses):
         yield fitting
+
+
+def _is_unreadable(column: Column) -> bool:
+    """It has figures that cannot be put in order, so no other column may answer for it."""
+    return (
+        not column.measure
+        and all(text[0].isdigit() for text in islice(column.rows_of, 5))
+        and not everyday.is_label(column.keys)
+    )
 
 
 def _is_attribute(reading: Reading, position: int) -> bool:

@@ -52,6 +52,8 @@ class Draft:
 
     @property
     def is_finished(self) -> bool:
+        if self.prompt.typed and self.pieces and not self.pieces[0].is_fact:
+            return True  # The source was made without this word, which may well name a column.
         return len(self.pieces) >= MOST_PIECES or (bool(self.pieces) and self.pieces[-1].choice.text == ".")
 
     def extended(self, symbol: int, probability: float) -> Self | None:

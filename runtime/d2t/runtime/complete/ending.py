@@ -11,7 +11,7 @@ from d2t.runtime.complete.reading import Reading, Role
 from d2t.runtime.complete.result import Citation, Completion
 
 _CLAIM_WORDS = everyday.SUPERLATIVES.keys() | everyday.COMPARATIVES.keys()
-_UNEXPLAINED = 0.4  # scales the score of a figure that no word ties to its column
+_UNEXPLAINED = 0.4  # scales the score of a value that no word ties to its column
 
 
 def finish(draft: Draft) -> Completion:

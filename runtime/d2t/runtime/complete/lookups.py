@@ -5,13 +5,16 @@ from collections.abc import Iterator, Sequence
 from heapq import nsmallest
 
 from d2t.runtime.complete.index import Value
+from d2t.runtime.complete.measures import Kind
 from d2t.runtime.complete.queries import Condition, Query, select
 from d2t.runtime.complete.question import GUESS, Offer, Question
 from d2t.runtime.complete.reading import Role
 
 MOST_ROWS = 3
 _ONE_OF_SEVERAL = 0.3  # the most support for a cell that only some of the named rows have
-_OPENERS = frozenset({"than", "or", "while", "wherea", "versus", "before", "after"})
+_OPENERS = frozenset(
+    {"than", "or", "while", "wherea", "versus", "before", "after", "behind", "ahead", "next", "beside"}
+)
 
 
 def cells(question: Question, begun: Sequence[Value]) -> Iterator[Offer]:
@@ -26,7 +29,7 @@ def cells(question: Question, begun: Sequence[Value]) -> Iterator[Offer]:
         yield from typed
         return
     for row in nsmallest(MOST_ROWS if is_led else MOST_ROWS - 1, rows):
-        for column in question.columns:
+        for column in _columns(question):
             alike = question.index.columns[column].rows_of.get(question.index.text(row, column), ())
             share = len(rows.intersection(alike)) / len(rows)
             # `Leeds sold more than` goes on with a branch, not with a branch's manager.
@@ -35,6 +38,21 @@ def cells(question: Question, begun: Sequence[Value]) -> Iterator[Offer]:
             support = GUESS if _is_misplaced_date(question, column) else support
             support *= 1 if share == 1 else min(share, _ONE_OF_SEVERAL)
             yield from question.offer(Query("cell", column, row=row), column, support)
+
+
+def _columns(question: Question) -> list[int]:
+    """`Ada manages the shop in` wants the shop, which has yet to be named, and not its region."""
+    last = [naming for naming in question.reading.namings if naming.position == len(question.reading.words) - 2]
+    wanted = [
+        naming.column
+        for naming in last
+        if question.kind(naming.column) == Kind.NAME and naming.column not in question.limited
+    ]
+    if wanted and len(question.rows) == 1 and question.key_at(-1) in ("in", "at"):
+        return [
+            column for column in question.columns if column in question.named or question.kind(column) > Kind.CATEGORY
+        ]
+    return question.columns
 
 
 def _is_misplaced_date(question: Question, column: int) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from d2t.runtime.complete import everyday
 from d2t.runtime.complete.degrees import comparatives, superlatives
 from d2t.runtime.complete.measures import Kind
+from d2t.runtime.complete.namings import Strength
 from d2t.runtime.complete.queries import Answer, Condition, Query, answer, select
 from d2t.runtime.complete.reading import Reading, Role
 
@@ -65,7 +66,15 @@ class Question:
         ]
         named = [column for column in usable if column in self.named]
         chosen = ([column for column in named if column not in self.limited] or named or usable)[:_MOST_MEASURES]
-        return {column: 1.0 if named else 1 / len(chosen) for column in chosen}
+        if not named:
+            return dict.fromkeys(chosen, 1 / max(1, len(chosen)))
+        # A header outweighs an everyday word, and a later word an earlier one.
+        ranks = {
+            naming.column: (naming.strength > Strength.EVERYDAY, naming.position)
+            for naming in sorted(self.reading.namings, key=lambda naming: naming.strength > Strength.EVERYDAY)
+        }
+        best = max(ranks[column] for column in chosen)
+        return {column: 1.0 if ranks[column] == best else 0.5 for column in chosen}
 
     def offer(self, query: Query, column: int | None, support: float = 1.0) -> list[Offer]:
         """Empty if the table does not settle the query."""

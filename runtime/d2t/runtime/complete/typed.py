@@ -79,7 +79,7 @@ def _is_unfinished(index: Index, head: str, typed: Typed) -> bool:
         for offer in offers
         if offer.support == 1 and (reading.subjects or offer.query.op != "cell" or not _is_cell(index, typed.text))
     ]
-    return any(rests) and "" not in rests
+    return any(rests) and not any(rest is not None and rest[:1] in ("", " ") for rest in rests)
 
 
 def _begins_word(index: Index, tail: str, lexicon: Collection[str]) -> bool:
