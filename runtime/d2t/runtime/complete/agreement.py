@@ -17,6 +17,7 @@ _PROMISED_OPERATIONS = {
     "difference": {"difference"},
     **{word: {"sum", "count"} for word in ("combined", "together", "altogether")},
 }
+_ROW_WORDS = frozenset({"row", "entry", "item", "time"})
 
 
 def agreeing(reading: Reading, pieces: Sequence[Piece]) -> tuple[Piece, ...]:
@@ -41,6 +42,13 @@ def agreeing(reading: Reading, pieces: Sequence[Piece]) -> tuple[Piece, ...]:
 
 def is_explained(reading: Reading, pieces: Sequence[Piece], offer: Offer) -> bool:
     """Whether a reader can tell which column a value is from, and so whether the model had reason to pick it."""
+    if offer.query.op == "count":
+        nouns = (_is_counted_noun(reading, offer, _key(piece)) or _key(piece) in _ROW_WORDS for piece in pieces)
+        return (
+            bool(reading.positions_of(everyday.COUNT_WORDS))
+            or not reading.positions_of(everyday.SUM_WORDS)
+            or any(nouns)
+        )
     has_own_lead = not pieces[0].is_fact and pieces[0].text not in ("the", "a", "an")
     if offer.column is None or not (has_own_lead or _is_figure(reading, offer)):
         return True

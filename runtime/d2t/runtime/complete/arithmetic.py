@@ -17,7 +17,18 @@ def totals(question: Question) -> Iterator[Offer]:
         return
     means, sums = question.says(everyday.MEAN_WORDS), question.says(everyday.SUM_WORDS)
     is_asked = means or question.says(everyday.SUM_WORDS - {"all"}) or "in all" in question.reading.sentence.lower()
+    # A group that `sold`, `comes to` or has a `number of` something is taken as a whole.
+    implied = (
+        question.key_at(-1) not in ("is", "was", "of", "the", "number") or "number of" in question.reading.sentence
+    )
+    is_asked |= bool(question.where) and implied and not question.says({"all", "both", "each"})
     for column, support in question.measures(adding=True).items():
+        # In `the branches with over 10 staff number`, staff picks the rows and is not what is added.
+        is_repeated = sum(naming.column == column for naming in question.reading.namings) > len(
+            question.index.columns[column].keys
+        )
+        if column in question.limited and not (means or is_repeated):
+            continue
         if means or sums or (column in question.named and not question.superlative):
             query = Query("mean" if means else "sum", column, question.where)
             yield from question.offer(query, column, support if is_asked else support * _UNASKED_SUM)

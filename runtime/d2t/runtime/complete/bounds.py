@@ -98,6 +98,7 @@ def conditions_of(index: Index, bound: Bound, namings: Sequence[Naming]) -> list
         [number for number in fitting if unit and index.columns[number].topics & everyday.topics_of_unit(unit)],
         *([number for number in fitting if sense.topic in index.columns[number].topics] for sense in senses[1:]),
         signed,
+        [number for number in fitting if "age" in index.columns[number].topics and unit in ("is", "was", "year", "")],
         fitting if bound.of_time or len(fitting) == 1 else [],
     )
     column = next((choice[0] for choice in choices if len(set(choice)) == 1), None)

@@ -10,6 +10,7 @@ from d2t.runtime.complete.question import GUESS, Offer, Question
 from d2t.runtime.complete.reading import Role
 
 _PLACES = frozenset({"in", "from", "on", "for", "by", "the"})  # A name follows these.
+_COMPARING = frozenset({"over", "under", "above", "below", "than", "before", "after", "since", "within"})
 _QUALIFIERS = frozenset({"with", "that", "which", "who", "whose", "having", "where"})
 
 
@@ -34,9 +35,20 @@ def asks_for_count(question: Question) -> bool:
     if not noun or question.superlative or question.says(everyday.MEAN_WORDS):
         return False
     named = [naming.column for naming in question.reading.namings if naming.position in noun]
-    if any(question.index.columns[column].measure for column in named):
+    figures = [column for column in named if question.index.columns[column].measure and column not in question.limited]
+    # Money, rates and dates are not counted out, so `the number of quotes` is a number of rows.
+    if any(question.kind(column) == Kind.NUMBER for column in figures) and not _has_row_noun(question, noun):
         return False
     return bool(named or question.reading.bounds) and (len(question.rows) != 1 or _may_be_many(question))
+
+
+def _has_row_noun(question: Question, noun: range) -> bool:
+    """Whether the noun is what the title or a column of names calls a row, and is no header of figures."""
+    last = [naming for naming in question.reading.namings if naming.position == noun[-1]]
+    if any(naming.strength > Strength.EVERYDAY and question.kind(naming.column) > Kind.CATEGORY for naming in last):
+        return False
+    names = (column.keys for column in question.index.columns if column.kind == Kind.NAME)
+    return question.key_at(noun[-1]) in question.index.title_keys.union(*names) or bool(question.reading.bounds)
 
 
 def _may_be_many(question: Question) -> bool:
@@ -70,6 +82,8 @@ def _asks_for_figure(question: Question) -> bool:
     if asks_for_count(question) or question.says({"there"}):
         return False
     figures = any(question.index.columns[column].measure for column in set(question.named) - question.limited)
+    if question.says(everyday.SUM_WORDS - {"all"}) and question.key_at(-1) in ("is", "was"):
+        return figures or not _counted_noun(question)  # `The total value is`
     return figures or question.says(everyday.MEAN_WORDS) or question.superlative is not None
 
 
@@ -84,9 +98,12 @@ def _is_narrowed_unclearly(question: Question, noun: range) -> bool:
     reading = question.reading
     if not noun:
         return False
-    if all(map(reading.is_unexplained, noun)) and not _has_nameless_rows(question):
-        return True  # `the number of customers`, in a table of branches
-    later = [naming for naming in reading.namings if naming.position >= noun.stop]
-    unused = any(naming.strength == Strength.WHOLE and naming.column not in question.limited for naming in later)
-    qualified = any(question.key_at(at) in _QUALIFIERS for at in range(noun.stop, len(reading.words)))
-    return (unused or qualified) and not question.where
+    if any(map(reading.is_unexplained, noun)) and (len(noun) > 1 or not _has_nameless_rows(question)):
+        return True  # `the number of customers` or `of rural branches`, in a table of branches
+    rest = range(noun.stop, len(reading.words))
+    if any(reading.roles[at] in (Role.PLAIN, Role.OPERATION) and question.key_at(at) in _COMPARING for at in rest):
+        return True  # `over budget`
+    # `in the fleet` narrows nothing, but `awaiting repair` does.
+    loose = any(reading.is_unexplained(at) and question.key_at(at - 1) not in ("the", "this", "our") for at in rest)
+    unused = any(naming.position in rest and naming.column not in question.limited for naming in reading.namings)
+    return not question.where and (loose or unused or any(question.key_at(at) in _QUALIFIERS for at in rest))

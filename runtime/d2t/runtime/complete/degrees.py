@@ -87,10 +87,9 @@ def comparatives(reading: Reading) -> list[Degree]:
 
 
 def _is_plain_order(key: str, before: str, after: str) -> bool:
-    """`last year` and `first name` pick no row."""
-    return key in ("first", "last") and (
-        before not in ("the", "to", "", "opened", "came", *everyday.ORDINALS) or after in ("name", "quarter", "half")
-    )
+    """`last year` and `first name` pick no row, but `the first to open` and `that opened first is` do."""
+    picks = before in ("the", "to", "", *everyday.ORDINALS) or after in ("is", "was")
+    return key in ("first", "last") and (not picks or after in ("name", "quarter", "half"))
 
 
 def _degree(reading: Reading, position: int, senses: list[everyday.Degree]) -> Degree:
@@ -134,7 +133,8 @@ def _implied(reading: Reading, phrase: range, senses: list[everyday.Degree], fit
     bounded = {bound.column for bound in reading.bounds}
     free = [naming for naming in reading.namings if naming.column in fitting and naming.column not in bounded]
     yield [naming.column for naming in free if naming.position == free[-1].position]
-    for sense in senses:
+    # `the best hotel` is about its rating, and `the best price` about the lowest.
+    for sense in (sense for sense in senses if not general or sense.topic not in ("fault", "price")):
         yield (about := [number for number in fitting if sense.topic in columns[number].topics])
         yield [number for number in about if sense.topic in everyday.topics_of_header(columns[number].keys)]
     counts_rows = _key(reading, phrase.start - 1) in _OF_AMOUNT and any(

@@ -46,6 +46,12 @@ def _matters(question: Question, at: int) -> bool:
 
 def _qualifies_a_column(question: Question, at: int) -> bool:
     """`the western region` may be no region here, and `the cancellation fee` is not Hire fee."""
+    if (
+        len(question.rows) > 1
+        and question.reading.roles[at + 1 : at + 2] == [Role.TITLE]
+        and question.reading.roles[at] == Role.STRAY
+    ):
+        return True
     for naming in question.reading.namings:
         if naming.position == at + 1:
             if naming.strength == Strength.EVERYDAY:

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-from d2t.runtime.complete import words
+from d2t.runtime.complete import everyday, words
 from d2t.runtime.complete.offers import find_offers
 from d2t.runtime.complete.prompt import Prompt
 from d2t.runtime.complete.question import GUESS, Offer
-from d2t.runtime.complete.reading import read
+from d2t.runtime.complete.reading import Role, read
 from d2t.runtime.complete.scene import Choice
 from d2t.runtime.complete.typed import rest_of
 
@@ -85,15 +85,33 @@ class Draft:
         typed, before = "" if self.pieces else self.prompt.typed, self.prompt.sentence + self.text
         attached = typed or (choice.origin == "lexicon" and choice.text in _ATTACHED)
         space = "" if attached or before[-1].isspace() or before[-1] in _OPENING else " "
-        probability = self.open_probability * self._support(choice)
+        # Where the prefix asks for just this value, code and model agree, and the model's doubt counts for half.
+        probability = self.open_probability ** (0.5 if self._is_asked_for(choice) else 1) * self._support(choice)
         piece = Piece(space, rest_of(choice.text, typed) or "", choice, probability)
         return replace(self, pieces=(*self.pieces, piece), open=(), depth=0, open_probability=1.0)
+
+    def _is_asked_for(self, choice: Choice) -> bool:
+        reading, offer = self.prompt.reading, choice.offer
+        if not offer or offer.support < 1 or any(piece.choice.text != "the" for piece in self.pieces):
+            return False
+        if offer.query.op == "count" or any(map(reading.is_unexplained, range(len(reading.words)))):
+            return False  # Code may have missed a condition, and the model's doubt is the only sign of it.
+        given = {*reading.mention_columns.values(), *(bound.column for bound in reading.bounds)}
+        waiting = {naming.column for naming in reading.namings} - given
+        if offer.query.op in ("max", "min") and offer.query.give is not None:
+            waiting.discard(offer.query.column)
+        return waiting == {offer.column} and (offer.query.op != "cell" or reading.roles[-1] != Role.MENTION)
 
     def _support(self, choice: Choice) -> float:
         """The title belongs after a word such as `in`, or after its own first words."""
         if choice.origin != "title" or (self.prompt.typed and not self.pieces):
             return choice.offer.support if choice.offer else 1.0
         before = words.keys((self.prompt.sentence + self.text)[-40:])[-1:]
+        reading = self.prompt.reading
+        if reading.positions_of({"than", *everyday.NEGATIONS}) or set(words.keys(choice.text)) <= {
+            word.key for word in reading.words
+        }:
+            return GUESS  # It is no row to compare with, and it is not worth saying twice.
         run = " ".join(before + words.keys(choice.text))
         return (
             1.0

@@ -56,7 +56,8 @@ def _trimmed(draft: Draft, pieces: Sequence[Piece]) -> tuple[Piece, ...]:
     is_value = pieces[end - 1].choice.offer is not None
     while is_value and end < len(pieces) and _is_noun(reading, pieces[end]):
         end += 1
-    return tuple(pieces[: end + (end < len(pieces) and pieces[end].text == ".")])
+    # `the only team in the 2008 season` may be true only with what comes next, so the title ends no sentence.
+    return tuple(pieces[: end + (is_value and end < len(pieces) and pieces[end].text == ".")])
 
 
 def _names_last_column(reading: Reading, piece: Piece) -> bool:

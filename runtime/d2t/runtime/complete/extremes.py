@@ -22,10 +22,10 @@ def extremes(question: Question) -> Iterator[Offer]:
         yield from _modes(question, degree)
         return
     best = Query("max" if degree.greatest else "min", degree.column, question.where, rank=degree.rank)
-    for column in question.columns:
+    for column in _answering_columns(question, degree):
         query = replace(best, give=None if column == degree.column else column)
         # `the highest average price` asks for a mean for each group, which is not worked out.
-        is_led = not (question.says(everyday.MEAN_WORDS) or (query.give is None and _ranks_a_thing(question, degree)))
+        is_led = not question.says(everyday.MEAN_WORDS)
         if _ranks_groups(question, degree, column):
             # `The region with the most sales` may mean its best row or its sum. Unless it says which, both must agree.
             summed = replace(query, grouped=True)
@@ -33,6 +33,35 @@ def extremes(question: Question) -> Iterator[Offer]:
             is_clear = question.says(everyday.SUM_WORDS) or bool(by_row and by_sum and by_row.text == by_sum.text)
             query, is_led = summed if is_clear else query, is_led and is_clear
         yield from question.offer(query, column, 1.0 if is_led else GUESS)
+
+
+def _answering_columns(question: Question, degree: Degree) -> list[int]:
+    """Whether the sentence is after the winning figure, the row that has it, or perhaps either."""
+    if _ranks_a_figure(question, degree):
+        return [column for column in question.columns if column == degree.column]
+    columns = [column for column in question.columns if column != degree.column or not _ranks_a_thing(question, degree)]
+    # A row goes by its name and not by its ID, unless the sentence asks for that.
+    names = [column for column in columns if question.kind(column) == Kind.NAME]
+    ids = {column for column in names if column not in question.named and _is_id(question, column)}
+    return [column for column in columns if column not in ids or len(ids) == len(names)]
+
+
+def _is_id(question: Question, column: int) -> bool:
+    own = question.index.columns[column]
+    return everyday.is_label(own.keys) or own.keys[-1:] in (("no",), ("number",))
+
+
+def _ranks_a_figure(question: Question, degree: Degree) -> bool:
+    """`the highest fee is`"""
+    own, reading = question.index.columns[degree.column or 0], question.reading
+    if question.key_at(-1) not in ("is", "was") or _ranks_a_thing(question, degree):
+        return False
+    others = any(naming.column not in {degree.column, *question.limited} for naming in reading.namings)
+    noun = question.key_at(degree.position + 1)
+    is_noun = (
+        noun in own.keys and not noun.endswith(("ed", "ing")) and not reading.is_unexplained(len(reading.words) - 2)
+    )
+    return is_noun and not others and not question.where and question.key_at(-2) in own.keys
 
 
 def _modes(question: Question, degree: Degree) -> Iterator[Offer]:
@@ -64,6 +93,8 @@ def _ranks_a_thing(question: Question, degree: Degree) -> bool:
     after = 1 + max(
         [degree.position, *(naming.position for naming in reading.namings if naming.column == degree.column)]
     )
+    if question.key_at(-1) in ("by", "for", "from") or question.key_at(-2) in ("belong", "belonged", "went", "goe"):
+        return True
     if question.key_at(-1) not in ("is", "was"):
         return False
     if "with" in (word.key for word in reading.words[max(1, degree.position - 4) : degree.position]):

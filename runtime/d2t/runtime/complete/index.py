@@ -49,7 +49,7 @@ class Column:
             return topics | {"money"}
         unit = next(iter(self.measure.amounts.values())).unit[1] or "".join(re.findall(r"\((.*)\)", self.header[:200]))
         topics |= everyday.topics_of_unit(unit)
-        return topics - everyday.MONEY_TOPICS if self.kind == Kind.PERCENT else topics
+        return topics - everyday.MONEY_TOPICS - {"duration", "date"} if self.kind == Kind.PERCENT else topics
 
     @cached_property
     def measure(self) -> Measure | None:

@@ -100,7 +100,7 @@ class Measure:
         value = value.quantize(Decimal(1).scaleb(-most), context=EXACT)
         needed = _places(value.normalize(EXACT))
         places = max(places, 2 if needed and style.before and not style.after else needed)
-        large = [amount.grouped for amount in amounts if abs(amount.value) >= 1000]
+        large = [amount.grouped for amount in self.amounts.values() if abs(amount.value) >= 1000]
         grouped = any(large) if large else bool(style.before)
         digits = f"{value.copy_abs():{',' * grouped}.{places}f}"
         digits = digits.translate(_SWAP_MARKS) if self.decimal_comma else digits

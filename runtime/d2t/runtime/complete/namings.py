@@ -30,6 +30,8 @@ class Naming:
 def find_namings(index: Index, found: Sequence[Word], skip: Collection[int] = ()) -> list[Naming]:
     """Each word goes to the columns that it and the words around it fit best."""
     free = {position: _bare(word.key) for position, word in enumerate(found) if word.key and position not in skip}
+    # Who is `in charge` manages, and charges nothing.
+    free |= {at: "managed" for at, key in free.items() if key == "charge" and free.get(at - 1) == "in"}
     roots = {position: _root(key) for position, key in free.items()}
     fits: dict[int, list[tuple[tuple[float, ...], Naming]]] = {position: [] for position in free}
     for number, column in enumerate(index.columns):
@@ -56,7 +58,7 @@ def _fits(
             meant = {topic for other in free.values() if other != key for topic in everyday.topics_of_word(other)}
             score = 2, len(near), said / len(own), bool(meant & column.topics), key in column.keys
             yield position, score, Strength.WHOLE if said == len(own) else Strength.PART
-        elif key not in everyday.ARITHMETIC_WORDS and key not in everyday.FUNCTION_WORDS - {"against"}:
+        elif key not in everyday.ARITHMETIC_WORDS and key not in everyday.FUNCTION_WORDS - {"against", "until"}:
             if shared := everyday.topics_of_word(key) & column.topics:
                 by_header = bool(shared & everyday.topics_of_header(column.keys))
                 yield (

@@ -22,6 +22,8 @@ def find_offers(reading: Reading, begun: Sequence[Value] = ()) -> list[Offer]:
     offers = list(counts(question))
     if not (offers and asks_for_count(question) and not begun and question.key_at(-1) not in _MID_PHRASE):
         offers = [*cells(question, begun), *extremes(question), *offers, *totals(question), *differences(question)]
+    if any(offer.support == 1 and offer.query.op in ("sum", "mean") for offer in offers):
+        offers = [offer for offer in offers if offer.query.op != "count" or offer.support == 1]
     sizes = (len(reading.index.data_rows), len(question.rows), *(len(subject.rows) for subject in reading.subjects))
     computed = (key for offer in offers if offer.query.op != "cell" for key in words.keys(offer.answer.text))
     if is_doubtful(question, {*map(str, sizes), *computed}):

@@ -92,10 +92,10 @@ def title_phrases(title: str) -> list[str]:
     phrases: list[str] = []
     end = 0  # of the phrase that runs on from the word before
     for match in reversed(list(_TITLE_WORD.finditer(title))):
-        is_link = words.key(match[0]) in everyday.FUNCTION_WORDS and match[0] not in ("US", "IT")
+        is_link = words.key(match[0]) in everyday.FUNCTION_WORDS and match[0] not in ("US", "IT", "of")
         if is_link or not end or title[match.end() :].lstrip(".")[:1] != " " or _BREAK.match(title, match.end()):
             end = match.end()
-        phrases.append(title[match.start() : end])
+        phrases.append(match[0] if match[0] == "of" else title[match.start() : end])
         end *= not is_link
     return phrases[::-1][:MOST_TITLE_WORDS]
 

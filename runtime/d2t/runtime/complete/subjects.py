@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from string import ascii_letters
 
 from d2t.runtime.complete import everyday
-from d2t.runtime.complete.index import Index
+from d2t.runtime.complete.index import Column, Index
+from d2t.runtime.complete.measures import Kind
 from d2t.runtime.complete.mentions import Mention
 from d2t.runtime.complete.namings import Naming, Strength
 from d2t.runtime.complete.queries import Condition, select
@@ -91,6 +93,8 @@ def _likeliest(
         condition = Condition(column, "unequal" if negated else "equal", texts)
         rows = select(index, [condition]) or frozenset()
         distance = min((_distance(mention, naming) for naming in namings if naming.column == column), default=99)
+        if everyday.topics_of_header(before[-1:]) & index.columns[column].topics:
+            distance = 0  # `from Leeds` and `to Leeds`
         used = any(known.column == column for known in last.where)
         fits = bool(last.where) and not used and not last.rows.isdisjoint(rows)
         ranked.append(((fits, -min(distance, 5), used, -column), condition, rows))
@@ -114,6 +118,14 @@ def _is_aside(
 ) -> bool:
     """Whether the words only happen to be in a cell: the title's year, or the 5 of `all 5 branches`."""
     near = [naming for naming in namings if _distance(mention, naming) <= 3]
+    if found[mention.first].key.isdigit() and len(found[mention.first].key) < 3 and mention.end == mention.first + 1:
+        # `2 players` and `3 games` count rows, though a column may number them.
+        nouns = [
+            naming.column for naming in near if naming.position == mention.end and naming.strength == Strength.WHOLE
+        ]
+        is_count = any(_labels_rows(index.columns[noun]) for noun in nouns) and index.columns[column].kind != Kind.NAME
+        if is_count and not _follows_header(mention, near, column):
+            return True
     if any(naming.column == column for naming in near):
         return False
     keys = [word.key for word in found[mention.first : mention.end] if word.key]
@@ -123,6 +135,22 @@ def _is_aside(
         return False
     before = found[mention.first - 1].key if mention.first else ""
     return before in _COUNTING or (not fits and (before in everyday.FUNCTION_WORDS or not before))
+
+
+def _labels_rows(column: Column) -> bool:
+    """Whether it names its rows, or numbers them one after another."""
+    if column.kind == Kind.NAME:
+        return True
+    numbers = [int(text) for text in islice(column.rows_of, 4) if text.isdecimal() and len(text) < 9]
+    return (
+        all(len(rows) == 1 for rows in islice(column.rows_of.values(), 4))
+        and len(numbers) == 4
+        and numbers == list(range(numbers[0], numbers[0] + 4))
+    )
+
+
+def _follows_header(mention: Mention, namings: Sequence[Naming], column: int) -> bool:
+    return any(naming.column == column and naming.position < mention.first for naming in namings)
 
 
 def _share_later_conditions(index: Index, subjects: list[Subject]) -> list[Subject]:

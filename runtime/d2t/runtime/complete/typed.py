@@ -79,6 +79,8 @@ def _is_unfinished(index: Index, head: str, typed: Typed) -> bool:
         for offer in offers
         if offer.support == 1 and (reading.subjects or offer.query.op != "cell" or not _is_cell(index, typed.text))
     ]
+    if len(typed.text) < 3 and typed.text.isdigit() and words.keys(head)[-1:] == ("the",):
+        return False  # `one of the 2` counts.
     return any(rests) and not any(rest is not None and rest[:1] in ("", " ") for rest in rests)
 
 
