@@ -24,7 +24,7 @@ sys.exit(status)
 """
 COMMANDS = {
     "stitch": ["stitch", ROOT / "examples/e2e.csv", "--template", ROOT / "examples/e2e.toml"],
-    "complete": ["complete", "--table", ROOT / "examples/e2e.csv", "--prefix", "Aromi is near"],
+    "complete": ["complete", "--table", ROOT / "examples/branches.csv", "--prefix", "Leeds is managed by"],
 }
 
 
