@@ -31,15 +31,16 @@ class Peer:
         return len(self._tokenizer.encode(text, add_special_tokens=False))
 
     def write(self, sources: Sequence[str], lengths: Sequence[int], batch_size: int) -> list[str]:
-        """It gets batches of like length, and writes each batch's mean number of tokens, rounded down."""
+        """It gets batches of like source length, and writes each batch's mean number of tokens, rounded down."""
         texts = []
-        order = sorted(range(len(sources)), key=lengths.__getitem__)
+        tokens = [self._tokenizer.encode(source).tokens for source in sources]
+        order = sorted(range(len(sources)), key=lambda row: len(tokens[row]))
         for start in range(0, len(order), batch_size):
             rows = order[start : start + batch_size]
             length = max(1, sum(lengths[row] for row in rows) // len(rows))
-            tokens = [self._tokenizer.encode(sources[row]).tokens for row in rows]
+            batch = [tokens[row] for row in rows]
             results = self._translator.translate_batch(
-                tokens, beam_size=1, min_decoding_length=length, max_decoding_length=length, max_input_length=512
+                batch, beam_size=1, min_decoding_length=length, max_decoding_length=length, max_input_length=512
             )
             texts += [self._tokenizer.decoder.decode(result.hypotheses[0]) for result in results]
         return texts

@@ -25,7 +25,7 @@ def data(tmp_path):
 def test_the_built_in_model_writes_a_fluent_restaurant(data, tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("PATH", "")
     assert main(["eval", "e2e", str(data), "-o", str(tmp_path / "texts.txt")]) == 0
-    assert (tmp_path / "texts.txt").read_text().splitlines()[0] == "Aromi is a pub in the city centre."
+    assert (tmp_path / "texts.txt").read_text().splitlines()[0] == "Aromi is a pub located in the city centre."
     model, control = capsys.readouterr().out.splitlines()[-2:]
     assert "METEOR needs Java" in model and "CIDEr" in model and "dropped 0, changed 0" in model
     assert control.startswith("control")

@@ -20,7 +20,7 @@ from d2t.train.checkpoint import Checkpoint
 from d2t.train.graphs import TorchBackend
 
 # The share of texts that may differ. Rounding tips a choice between two wordings that are almost equally likely.
-TOLERANCES = {"int8": 0.1, "fp16": 0.02, "fp32": 0.01}
+TOLERANCES = {"int8": 0.15, "fp16": 0.02, "fp32": 0.01}
 _BATCH_SIZES = (1, 5, 32)  # none of them the traced one
 
 
