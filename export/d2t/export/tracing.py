@@ -120,5 +120,6 @@ def _attention(
     """A third of the nodes of the exporter's own version, which also guards rows that see no key."""
     assert not is_causal and (attn_mask is None or attn_mask.dtype == query.dtype), "give the mask as a bias"
     scores: Any = op.MatMul(query, op.Transpose(key, perm=[0, 1, 3, 2]))
-    scores = op.Mul(scores, op.Constant(value_float=1 / math.sqrt(query.shape[-1]) if scale is None else scale))
+    factor: Any = op.Constant(value_float=1 / math.sqrt(query.shape[-1]) if scale is None else scale)
+    scores = op.Mul(scores, factor)
     return op.MatMul(op.Softmax(scores if attn_mask is None else op.Add(scores, attn_mask), axis=-1), value)

@@ -143,9 +143,19 @@ def _as_list(value: Value) -> tuple[Value, ...]:
     return value if isinstance(value, tuple) and value else (value,)
 
 
-_OURS = (number, compact, percent, currency, ordinal, words, quantity, series, date, split, replace, join)
 FILTERS: dict[str, Callable[..., Value]] = {
-    **{function.__name__: function for function in _OURS},
+    "number": number,
+    "compact": compact,
+    "percent": percent,
+    "currency": currency,
+    "ordinal": ordinal,
+    "words": words,
+    "quantity": quantity,
+    "series": series,
+    "date": date,
+    "split": split,
+    "replace": replace,
+    "join": join,
     "lower": _on_text(str.lower),
     "upper": _on_text(str.upper),
     "capitalize": _on_text(str.capitalize),

@@ -1,9 +1,9 @@
 """Lays units out as the model's input. Training and serving both go through here."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,7 +50,9 @@ class SourceEncoder:
         self._tokenizer.encode_special_tokens = True  # "[SEP]" in a value is plain text.
         self._layout = layout
         special = ("[CLS]", layout.separator, "[SEP]", "[UNK]")
-        self._first, self._separator, self._last, self._unknown = map(tokenizer.token_to_id, special)
+        self._first, self._separator, self._last, self._unknown = cast(
+            Iterator[int], map(tokenizer.token_to_id, special)
+        )
         self._tokens = lru_cache(maxsize=20_000)(self._tokenise)
 
     def __contains__(self, word: object) -> bool:
@@ -62,7 +64,9 @@ class SourceEncoder:
         return len(self._tokens(edges(unit))[0]) + 1
 
     def encode(self, units: Sequence[str]) -> Source:
-        ids, capitals, anchors, gaps = [self._first], [0], [], []
+        ids, capitals = [self._first], [0]
+        anchors: list[int] = []
+        gaps: list[int] = []
         for unit in units:
             unit_ids, unit_capitals = self._tokens(edges(unit))
             end = len(ids) + len(unit_ids)
