@@ -48,7 +48,7 @@ def score(completer, split, threshold, show=()):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--split", choices=["dev", "test"], default="test")
+    parser.add_argument("--split", choices=["dev", "dev2", "test"], default="test")
     parser.add_argument("--model", type=Path, help="a bundle (default: built in)")
     parser.add_argument("--threshold", type=float, default=DEFAULT_THRESHOLD)
     parser.add_argument("--show", nargs="*", default=(), choices=["right", "wrong", "silent"], help="print these")

@@ -144,3 +144,9 @@ def test_verify_finds_what_was_altered(completer, branches, change, fault):
     assert verify(branches, entry) == []
     change(entry)
     assert fault in " ".join(verify(branches, entry))
+
+
+def test_a_name_that_only_begins_like_a_cell_gives_silence(completer):
+    table = Table(["Fund", "Size", "Manager"], [["Global Growth", "£5m", "Ann Poole"], ["Gilts", "£9m", "Lin Zhou"]])
+    assert completer.complete(table, "Global Growth is managed by").text.startswith(" Ann Poole")
+    assert completer.complete(table, "Global Value is managed by", threshold=0).text == ""

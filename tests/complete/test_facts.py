@@ -184,3 +184,130 @@ def test_a_group_is_ranked_only_where_its_sum_and_its_best_row_agree(branches):
 def test_claims_in_words_are_checked(branches, prefix, ending, unsound):
     offset = first_unsound_claim(read(branches.index, prefix), prefix + ending, len(prefix))
     assert offset == (unsound and len(prefix) + ending.index(unsound))
+
+
+JOBS = Table(
+    ["Job", "Firm", "Metal", "Fitter in charge", "Fitters", "Day rate", "Score", "Fee", "Started", "Downtime"],
+    [
+        ["1041", "Arkwright", "lead", "Ann Poole", "3", "£300", "8", "2%", "2019", "4 h"],
+        ["1077", "Birtles Roofing", "zinc", "Raj Mehta", "5", "£250", "6", "1%", "2012", "9 h"],
+        ["1090", "Cowell", "lead", "Lin Zhou", "2", "£420", "9", "4%", "2021", "1 h"],
+    ],
+)
+PARTS = Table(
+    ["Part", "SKU", "Team", "Unit cost", "On hand", "Weight", "Budget"],
+    [
+        ["Hinge", "A1", "Doors", "£2", "40", "1 kg", "£90"],
+        ["Latch", "A2", "Doors", "£5", "10", "3 kg", "£70"],
+        ["Sash", "B1", "Windows", "£30", "6", "8 kg", "£20"],
+    ],
+)
+FLEET = Table(
+    ["Vessel", "Type", "Length", "Cargo", "Stay"],
+    [
+        ["Tern", "tanker", "120 m", "40 t", "30 min"],
+        ["Auk", "tanker", "90 m", "30 t", "35 min"],
+        ["Gull", "container ship", "200 m", "80 t", "50 min"],
+    ],
+)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "is_label"),
+    [
+        (["Town", "Line"], ["07", "12", "33"], True),
+        (["Town", "Badge no."], ["7", "12", "330"], True),
+        (["Town", "Visitor numbers"], ["7", "12", "330"], False),
+        (["Town", "Seats"], ["100", "120", "330"], False),
+        (["Town", "Faults"], ["0", "2", "3"], False),
+    ],
+)
+def test_digits_that_name_things_are_not_added(header, cells, is_label):
+    table = Table(header, list(zip(["Ely", "Rye", "Wem"], cells, strict=True)))
+    assert (computed(table, "sum") is None) == is_label
+
+
+def test_a_first_column_of_years_is_no_serial_number():
+    assert offered(Table(["Year", "Sales"], [["2021", "5"], ["2022", "9"]]), "In the latest year, sales were", "max")
+
+
+def test_a_mean_under_one_has_two_decimals_unless_it_is_tiny():
+    assert computed(column("0.4", "0.3", "0.3"), "mean") == "0.33"
+    assert computed(column("0.01", "0.02"), "mean") == "0.015"
+
+
+@pytest.mark.parametrize(
+    ("table", "prefix", "op", "expected"),
+    [
+        (JOBS, "The number of jobs with a score over 7 is", "count", "2"),
+        (JOBS, "The number of lead jobs is", "count", "2"),
+        (JOBS, "The number of contracts with a score over 7 is", "count", "2"),
+        (JOBS, "The best-rated firm is", "max", "Cowell"),
+        (JOBS, "The longest-serving firm is", "min", "Birtles Roofing"),
+        (JOBS, "The second firm to start was", "min", "Arkwright"),
+        (JOBS, "The lead jobs were down for a total of", "sum", "5 h"),
+        (JOBS, "Ann Poole keeps the books for", "cell", "Arkwright"),
+        (PARTS, "The total number of units in Doors is", "sum", "50"),
+        (PARTS, "The number of SKUs is", "count", "3"),
+        (PARTS, "The number of parts in the budget is", "count", "3"),
+        (PARTS, "The number of parts under the Doors team is", "count", "2"),
+        (FLEET, "The tankers are carrying a total of", "sum", "70 t"),
+        (FLEET, "The number of vessels with a stay under 40 min is", "count", "2"),
+        (PARTS, "One of each part would cost", "sum", "£37"),
+        (PARTS, "The budget for all parts is", "sum", "£180"),
+        (PARTS, "Weights for Doors budgets average", "mean", "2 kg"),
+    ],
+)
+def test_a_loose_phrasing_is_followed(table, prefix, op, expected):
+    assert expected in offered(table, prefix, op)
+
+
+@pytest.mark.parametrize(
+    ("table", "prefix", "op"),
+    [
+        (JOBS, "Day rates for lead jobs start at", "sum"),
+        (JOBS, "The lead jobs are wasting a total of", "count"),
+        (JOBS, "The cheapest urgent job is", "min"),
+        (JOBS, "The fitter's bonus for Cowell is", "cell"),
+        (FLEET, "The number of ships over 100 m long is", "count"),
+        (PARTS, "The part furthest under budget is", "max"),
+        (PARTS, "The number of things we charge for in Doors is", "sum"),
+    ],
+)
+def test_words_that_are_not_accounted_for_support_nothing(table, prefix, op):
+    assert offered(table, prefix, op) == []
+
+
+def test_a_closing_verb_asks_for_the_winning_figure():
+    assert offered(PARTS, "The heaviest part weighs", "max") == ["8 kg"]
+
+
+def test_the_last_words_rule_out_columns_of_the_winning_row():
+    assert offered(PARTS, "The part with the highest weight is the", "max") == ["Sash", "8 kg"]
+    assert "8 kg" not in offered(PARTS, "The part with the highest weight ends at", "max")
+    assert "1090" not in offered(JOBS, "The job with the highest score went to", "max")
+    assert "1090" not in offered(JOBS, "The job started in 2021 went to", "cell")
+
+
+def test_a_row_that_is_picked_by_its_id_is_answered_by_its_name():
+    assert offered(PARTS, "SKU B1 is the", "cell") == ["Sash"]
+
+
+def test_a_number_of_days_is_no_date():
+    table = Table(["Client", "Days late", "Sent"], [["Acme", "9", "2024-03-01"], ["Birt", "4", "2024-04-01"]])
+    assert [naming.column for naming in read(table.index, "Acme is dated").namings] == [2]
+
+
+def test_who_runs_something_is_not_a_number_of_people():
+    table = Table(["Ward", "Nurses", "Sister in charge"], [["Elm", "9", "Ann Poole"], ["Oak", "7", "Lin Zhou"]])
+    assert [naming.column for naming in read(table.index, "Elm is run by").namings] == [2]
+
+
+def test_a_fee_in_per_cent_is_a_price():
+    table = Table(["Fund", "Size", "Fee"], [["Alder", "£5m", "2%"], ["Beech", "£9m", "1%"]])
+    assert offered(table, "The cheapest fund is", "min")[0] == "Beech"
+
+
+def test_most_expensive_is_about_price_whatever_follows():
+    table = Table(["Wine", "Price", "Bottles"], [["Alba", "£9", "30"], ["Brio", "£20", "4"]])
+    assert offered(table, "The most expensive bottle costs", "max") == ["£20"]

@@ -12,6 +12,10 @@ def names_something_absent(reading: Reading, is_common_word: Callable[[str], boo
     found = reading.words
     if len(found) > 3 and not any(word.text.islower() for word in found if word.key):
         return False  # Capitals say nothing in a heading.
+    # `Leeds Central` is not Leeds North, though `Leeds` alone would be.
+    ends = (mention.end for mention in reading.mentions if not mention.whole and mention.end < len(found))
+    if any(found[end].text.istitle() and reading.roles[end] in (Role.EVERYDAY, Role.PLAIN) for end in ends):
+        return True
     for at, word in enumerate(found):
         if reading.is_unexplained(at) and word.text[0].isalpha() and not word.text[0].islower():
             opens = at == 0 or found[at - 1].text in '.?!:"“-*•'

@@ -1,5 +1,6 @@
 """The sums, means and differences that a sentence leads to."""
 
+import re
 from collections.abc import Iterator
 
 from d2t.runtime.complete import everyday
@@ -10,17 +11,21 @@ from d2t.runtime.complete.subjects import is_yardstick
 
 # `The North branches sold` may well go on with a sum, but `All the models had a width of` does not.
 _UNASKED_SUM = 0.5
+_AS_A_WHOLE = re.compile(r"\b(?:(?:in|for) all|all told|(?:one|a) (?:\w+ )?of (?:each|every\w*))\b", re.IGNORECASE)
+_OF_EACH_ROW = frozenset({"start", "begin", "range", "vary"})  # `Fares in the North start at`
 
 
 def totals(question: Question) -> Iterator[Offer]:
     if len(question.rows) < 2 and not (question.rows and question.is_about_group):
         return
+    whole = bool(_AS_A_WHOLE.search(question.reading.sentence)) and not question.superlative
     means, sums = question.says(everyday.MEAN_WORDS), question.says(everyday.SUM_WORDS)
-    is_asked = means or question.says(everyday.SUM_WORDS - {"all"}) or "in all" in question.reading.sentence.lower()
+    is_asked = means or whole or question.says(everyday.SUM_WORDS - {"all"})
     # A group that `sold`, `comes to` or has a `number of` something is taken as a whole.
     implied = (
         question.key_at(-1) not in ("is", "was", "of", "the", "number") or "number of" in question.reading.sentence
     )
+    implied &= question.key_at(-2) not in _OF_EACH_ROW
     is_asked |= bool(question.where) and implied and not question.says({"all", "both", "each"})
     for column, support in question.measures(adding=True).items():
         # In `the branches with over 10 staff number`, staff picks the rows and is not what is added.
@@ -29,6 +34,8 @@ def totals(question: Question) -> Iterator[Offer]:
         )
         if column in question.limited and not (means or is_repeated):
             continue
+        if question.kind(column) != Kind.NUMBER and "number of" in question.reading.sentence:
+            continue  # Money and rates are not a number of anything.
         if means or sums or (column in question.named and not question.superlative):
             query = Query("mean" if means else "sum", column, question.where)
             yield from question.offer(query, column, support if is_asked else support * _UNASKED_SUM)

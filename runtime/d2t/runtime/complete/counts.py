@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from d2t.runtime.complete import everyday
+from d2t.runtime.complete import everyday, words
 from d2t.runtime.complete.measures import Kind
+from d2t.runtime.complete.mentions import Mention
 from d2t.runtime.complete.namings import Strength
 from d2t.runtime.complete.queries import Query
 from d2t.runtime.complete.question import GUESS, Offer, Question
@@ -11,6 +12,7 @@ from d2t.runtime.complete.reading import Role
 
 _PLACES = frozenset({"in", "from", "on", "for", "by", "the"})  # A name follows these.
 _COMPARING = frozenset({"over", "under", "above", "below", "than", "before", "after", "since", "within"})
+_WITHIN = frozenset({("in", "the"), ("in", "our"), ("on", "the"), ("on", "our")})
 _QUALIFIERS = frozenset({"with", "that", "which", "who", "whose", "having", "where"})
 
 
@@ -93,17 +95,45 @@ def _has_nameless_rows(question: Question) -> bool:
     return next((column.keys in (("name",), ("title",), ("id",)) for column in names), True)
 
 
+def _is_head_of_one_kind(question: Question, mention: Mention) -> bool:
+    """`the number of ships` may mean every row, and not only those of the type `cargo ship`."""
+    word, texts = question.reading.words[mention.first], [text for own in mention.texts.values() for text in own]
+    is_one_word = not mention.whole and mention.end == mention.first + 1 and word.text.islower()
+    return is_one_word and len(texts) == 1 and words.keys(texts[0])[-1] == word.key
+
+
+def _compares(question: Question, at: int) -> bool:
+    """`under budget` compares, but `under the Works committee` does not."""
+    reading = question.reading
+    if reading.roles[at] not in (Role.PLAIN, Role.OPERATION) or question.key_at(at) not in _COMPARING:
+        return False
+    column = reading.mention_columns.get(at + 1 + (question.key_at(at + 1) == "the"))
+    is_group = column is not None and question.kind(column) == Kind.CATEGORY
+    return not (is_group and question.key_at(at) in ("under", "within"))
+
+
 def _is_narrowed_unclearly(question: Question, noun: range) -> bool:
     """`the number of branches with a car park` is not the number of branches."""
     reading = question.reading
     if not noun:
-        return False
-    if any(map(reading.is_unexplained, noun)) and (len(noun) > 1 or not _has_nameless_rows(question)):
+        # `The vans are hauling a total of` is about a column that has not been found.
+        return question.key_at(-1) == "of" and any(map(reading.is_unexplained, range(len(reading.words))))
+    # Only rows can meet a bound, whatever they are called.
+    if any(map(reading.is_unexplained, noun)) and (
+        len(noun) > 1 or not (reading.bounds or _has_nameless_rows(question))
+    ):
         return True  # `the number of customers` or `of rural branches`, in a table of branches
+    if any(_is_head_of_one_kind(question, mention) for mention in reading.mentions if mention.first == noun.start):
+        return True
     rest = range(noun.stop, len(reading.words))
-    if any(reading.roles[at] in (Role.PLAIN, Role.OPERATION) and question.key_at(at) in _COMPARING for at in rest):
+    if any(_compares(question, at) for at in rest):
         return True  # `over budget`
     # `in the fleet` narrows nothing, but `awaiting repair` does.
     loose = any(reading.is_unexplained(at) and question.key_at(at - 1) not in ("the", "this", "our") for at in rest)
-    unused = any(naming.position in rest and naming.column not in question.limited for naming in reading.namings)
+    unused = any(
+        naming.position in rest
+        and naming.column not in question.limited
+        and (question.key_at(naming.position - 2), question.key_at(naming.position - 1)) not in _WITHIN
+        for naming in reading.namings
+    )
     return not question.where and (loose or unused or any(question.key_at(at) in _QUALIFIERS for at in rest))

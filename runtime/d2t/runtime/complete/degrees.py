@@ -18,6 +18,7 @@ _PLACING = frozenset({"rank", "ranked", "ranking", "come", "came", "placed"})
 FREQUENT = frozenset({"common", "commonly", "frequent", "frequently", "often", "represented"})
 _TIMELESS = frozenset({"best", "worst", "better", "worse", "top", "most", "least", "more", "less", "fewest", "fewer"})
 _OF_AMOUNT = frozenset({"most", "fewest", "least", "more", "fewer"})
+_OFFSETS = frozenset({"under", "below", "above", "behind", "ahead"})  # `furthest under budget` is not about Budget.
 _REVERSED = frozenset({"affordable", "inexpensive", "economical", "junior", "loss"})
 
 
@@ -37,6 +38,7 @@ def superlatives(reading: Reading) -> list[Degree]:
         in_header = reading.roles[position] == Role.HEADER
         if (
             in_header
+            or (key == "min" and before[:1].isdigit())
             or (key == "first" and before in everyday.SUPERLATIVES)
             or (key == "top" and after in ("2", "3", "4", "5", "10"))
             or (key == "most" and after == "of" and before != "the")
@@ -75,6 +77,10 @@ def _places(reading: Reading) -> list[Degree]:
                 naming.column == degree.column and naming.strength > Strength.EVERYDAY for naming in reading.namings
             ):
                 found.append(replace(degree, rank=everyday.ORDINALS[reading.words[position].key]))
+        elif after[1] == "to":  # `the third shop to open`
+            degree = _degree(reading, position, everyday.SUPERLATIVES["first"])
+            if any(naming.column == degree.column for naming in reading.namings):
+                found.append(replace(degree, rank=everyday.ORDINALS[reading.words[position].key]))
     return found
 
 
@@ -104,7 +110,9 @@ def _degree(reading: Reading, position: int, senses: list[everyday.Degree]) -> D
     ends = (at for at in range(following, len(reading.words)) if _key(reading, at) in _ENDS_PHRASE)
     phrase = range(following, min(next(ends, len(reading.words)), position + _REACH + 1))
     after = [naming for naming in reading.namings if naming.column in fitting and naming.position in phrase]
-    spelt_out = [naming for naming in after if naming.strength > Strength.EVERYDAY]
+    # In `the most expensive bottle`, the adjective says which column, though there is one called Bottles.
+    adjective = following if _key(reading, position) in ("most", "least") else None
+    spelt_out = [naming for naming in after if naming.strength > Strength.EVERYDAY or naming.position == adjective]
     choices = [
         [naming.column for naming in group if naming.position == group[0].position] for group in (spelt_out, after)
     ]
@@ -118,6 +126,7 @@ def _degree(reading: Reading, position: int, senses: list[everyday.Degree]) -> D
     if (
         column is None
         or _key(reading, following) in FREQUENT
+        or _key(reading, following) in _OFFSETS
         or (len(set(choices[1])) > 1 and column not in choices[1])
     ):
         return Degree(position, None, senses[-1].greatest)
@@ -148,11 +157,7 @@ def _implied(reading: Reading, phrase: range, senses: list[everyday.Degree], fit
 
 def _is_unreadable(column: Column) -> bool:
     """It has figures that cannot be put in order, so no other column may answer for it."""
-    return (
-        not column.measure
-        and all(text[0].isdigit() for text in islice(column.rows_of, 5))
-        and not everyday.is_label(column.keys)
-    )
+    return not column.measure and all(text[0].isdigit() for text in islice(column.rows_of, 5)) and not column.is_label
 
 
 def _is_attribute(reading: Reading, position: int) -> bool:

@@ -41,7 +41,8 @@ def _matters(question: Question, at: int) -> bool:
         is_lower_case_name = before in ("in", "at", "from") and question.reading.roles[at] == Role.STRAY
         if is_lower_case_name or question.key_at(at) in everyday.UNSUPPORTED_WORDS:
             return True
-    return (before in _DETERMINERS and _qualifies_a_column(question, at)) or _is_missing_column(question, at)
+    opens_phrase = before in _DETERMINERS or before in everyday.SUPERLATIVES
+    return (opens_phrase and _qualifies_a_column(question, at)) or _is_missing_column(question, at)
 
 
 def _qualifies_a_column(question: Question, at: int) -> bool:
@@ -65,11 +66,23 @@ def _qualifies_a_column(question: Question, at: int) -> bool:
     return False
 
 
+def _is_owner(question: Question, at: int) -> bool:
+    return any(word.text in ("'s", "’s") for word in question.reading.words[at + 1 : at + 2])
+
+
+def _wants_row_name(question: Question) -> bool:
+    return question.index.name_column not in question.limited
+
+
 def _is_missing_column(question: Question, at: int) -> bool:
     """`the salary of Ada is` or `Ada earns`, in a table with no pay and a sentence that names no other column."""
     reading, key = question.reading, question.key_at(at)
-    if len(reading.subjects) != 1 or question.superlative or not question.limited.issuperset(question.named):
+    # In `the speaker's fee`, the speaker is not what is asked for.
+    named = {naming.column for naming in reading.namings if not _is_owner(question, naming.position)}
+    if len(reading.subjects) != 1 or question.superlative or not question.limited.issuperset(named):
         return False
+    if at + 2 == len(reading.words) and question.key_at(-1) in ("for", "at") and _wants_row_name(question):
+        return False  # `Ada keeps the books for`
     if at + 1 == len(reading.words):
         return not everyday.topics_of_word(key).isdisjoint(everyday.FIGURE_TOPICS)
     first = next((before for before in range(at - 1, -1, -1) if not reading.is_unexplained(before)), None)

@@ -5,9 +5,11 @@ from functools import cached_property
 from typing import Self
 
 from d2t.runtime.complete import everyday, words
+from d2t.runtime.complete.counts import asks_for_count
+from d2t.runtime.complete.measures import Kind
 from d2t.runtime.complete.offers import find_offers
 from d2t.runtime.complete.prompt import Prompt
-from d2t.runtime.complete.question import GUESS, Offer
+from d2t.runtime.complete.question import GUESS, Offer, Question
 from d2t.runtime.complete.reading import Role, read
 from d2t.runtime.complete.scene import Choice
 from d2t.runtime.complete.typed import rest_of
@@ -94,12 +96,19 @@ class Draft:
         reading, offer = self.prompt.reading, choice.offer
         if not offer or offer.support < 1 or any(piece.choice.text != "the" for piece in self.pieces):
             return False
-        if offer.query.op == "count" or any(map(reading.is_unexplained, range(len(reading.words)))):
+        if any(map(reading.is_unexplained, range(len(reading.words)))):
             return False  # Code may have missed a condition, and the model's doubt is the only sign of it.
         given = {*reading.mention_columns.values(), *(bound.column for bound in reading.bounds)}
         waiting = {naming.column for naming in reading.namings} - given
+        if offer.query.op == "count":
+            return asks_for_count(Question(reading))
         if offer.query.op in ("max", "min") and offer.query.give is not None:
             waiting.discard(offer.query.column)
+        elif offer.query.op != "cell":  # A column of names then only says what the rows are.
+            waiting = {column for column in waiting if reading.index.columns[column].kind != Kind.NAME}
+        name = reading.index.name_column
+        if not waiting and name is not None and name not in given:
+            waiting = {name}
         return waiting == {offer.column} and (offer.query.op != "cell" or reading.roles[-1] != Role.MENTION)
 
     def _support(self, choice: Choice) -> float:

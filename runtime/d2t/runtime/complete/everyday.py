@@ -49,8 +49,8 @@ OPERATION_WORDS = frozenset().union(
     SUM_WORDS, MEAN_WORDS, COUNT_WORDS, DIFFERENCE_WORDS, COMPARATIVES, SUPERLATIVES, ORDINALS, NEGATIONS
 )
 ARITHMETIC_WORDS = OPERATION_WORDS - (DIFFERENCE_WORDS - {"difference", "margin", "range", "than"})
-TIME_TOPICS, MONEY_TOPICS, FIGURE_TOPICS = (
-    frozenset(_LISTS["lists"][f"{name}_topics"].split()) for name in ("time", "money", "figure")
+TIME_TOPICS, MONEY_TOPICS, FIGURE_TOPICS, TEXT_TOPICS = (
+    frozenset(_LISTS["lists"][f"{name}_topics"].split()) for name in ("time", "money", "figure", "text")
 )
 _LABELS = _set("label")
 _HEADER_TOPICS, _LOOSE_TOPICS, _WORD_TOPICS = _topics(slice(0, 1)), _topics(slice(1, 2)), _topics(slice(0, 2))

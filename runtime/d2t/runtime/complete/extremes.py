@@ -25,7 +25,7 @@ def extremes(question: Question) -> Iterator[Offer]:
     for column in _answering_columns(question, degree):
         query = replace(best, give=None if column == degree.column else column)
         # `the highest average price` asks for a mean for each group, which is not worked out.
-        is_led = not question.says(everyday.MEAN_WORDS)
+        is_led = not question.says(everyday.MEAN_WORDS) and _fits_the_ending(question, degree, column)
         if _ranks_groups(question, degree, column):
             # `The region with the most sales` may mean its best row or its sum. Unless it says which, both must agree.
             summed = replace(query, grouped=True)
@@ -40,15 +40,27 @@ def _answering_columns(question: Question, degree: Degree) -> list[int]:
     if _ranks_a_figure(question, degree):
         return [column for column in question.columns if column == degree.column]
     columns = [column for column in question.columns if column != degree.column or not _ranks_a_thing(question, degree)]
+    columns = [column for column in columns if not question.wants_no_id(column)]
     # A row goes by its name and not by its ID, unless the sentence asks for that.
     names = [column for column in columns if question.kind(column) == Kind.NAME]
     ids = {column for column in names if column not in question.named and _is_id(question, column)}
     return [column for column in columns if column not in ids or len(ids) == len(names)]
 
 
+def _fits_the_ending(question: Question, degree: Degree, column: int) -> bool:
+    """Whether the last words leave room for this column of the winning row."""
+    if _ends_on_its_verb(question, degree):
+        return column == degree.column
+    if question.wants_name(besides=degree.column):
+        return column in (question.index.name_column, degree.column)
+    # `the route with the fewest stops ends at`
+    after_unknown_verb = question.reading.is_unexplained(len(question.reading.words) - 2)
+    return not (column == degree.column and after_unknown_verb and question.key_at(-1) in ("at", "to"))
+
+
 def _is_id(question: Question, column: int) -> bool:
     own = question.index.columns[column]
-    return everyday.is_label(own.keys) or own.keys[-1:] in (("no",), ("number",))
+    return own.is_label or own.keys[-1:] in (("no",), ("number",))
 
 
 def _ranks_a_figure(question: Question, degree: Degree) -> bool:
@@ -62,6 +74,15 @@ def _ranks_a_figure(question: Question, degree: Degree) -> bool:
         noun in own.keys and not noun.endswith(("ed", "ing")) and not reading.is_unexplained(len(reading.words) - 2)
     )
     return is_noun and not others and not question.where and question.key_at(-2) in own.keys
+
+
+def _ends_on_its_verb(question: Question, degree: Degree) -> bool:
+    """`the heaviest parcel weighs`"""
+    reading = question.reading
+    last = len(reading.words) - 1 - (question.key_at(-1) in ("just", "only"))
+    own = {naming.position for naming in reading.namings if naming.column == degree.column}
+    is_verb = last in own and reading.roles[last] == Role.EVERYDAY and last - 1 not in own
+    return is_verb and last > degree.position + 1 and not reading.positions_of({"with"})
 
 
 def _modes(question: Question, degree: Degree) -> Iterator[Offer]:

@@ -21,6 +21,8 @@ _TOTALS = re.compile(
 )
 _CLOSING_TOTALS = re.compile(r"(?:totals?|all|overall|combined)(?: .*)?", re.IGNORECASE)
 _ISO_DATE = re.compile(r"\d{4} ?- ?(0[1-9]|1[0-2]) ?- ?(\d\d)")
+_YEAR = re.compile(r"(?:1[5-9]|20)\d\d")
+_NUMBERED = re.compile(r"\w[ _](?:no\.?|number|#)$", re.IGNORECASE)
 _MONTHS = {name[:3].lower(): name.lower() for name in calendar.month_name[1:]}
 
 
@@ -28,6 +30,7 @@ _MONTHS = {name[:3].lower(): name.lower() for name in calendar.month_name[1:]}
 class Column:
     header: str
     rows_of: dict[str, list[int]]  # for each text that is not blank, the data rows that hold it
+    is_first: bool
 
     @cached_property
     def keys(self) -> tuple[str, ...]:
@@ -43,17 +46,38 @@ class Column:
         topics = everyday.topics_of_header([key for key in self.keys if key not in divisor.split()])
         if not self.measure:
             return topics - everyday.FIGURE_TOPICS
+        topics -= everyday.TEXT_TOPICS
         if self.kind in (Kind.YEAR, Kind.DATE):
             return topics & everyday.TIME_TOPICS | {"time"}
         if self.kind == Kind.MONEY or re.search("[$£€¥₹]", self.header):
             return topics | {"money"}
         unit = next(iter(self.measure.amounts.values())).unit[1] or "".join(re.findall(r"\((.*)\)", self.header[:200]))
         topics |= everyday.topics_of_unit(unit)
-        return topics - everyday.MONEY_TOPICS - {"duration", "date"} if self.kind == Kind.PERCENT else topics
+        topics -= {"date"} if "duration" in topics and len(self.keys) > 1 else set()  # Days late is no date.
+        if self.kind != Kind.PERCENT:
+            return topics
+        # A fee of 2% is a price, but a rate of 2% is not.
+        kept = set() if "rate" in self.keys else {"price"}
+        return topics - (everyday.MONEY_TOPICS - kept) - {"duration", "date"}
+
+    @cached_property
+    def is_label(self) -> bool:
+        """Whether its digits name things and measure nothing: an ID, `007`, or order 10482 in the first column."""
+        if everyday.is_label(self.keys):
+            return True
+        if not (self.rows_of and all(map(str.isdecimal, self.rows_of))):
+            return False
+        if any(len(text) > 1 and text[0] == "0" for text in self.rows_of):
+            return True
+        if any(len(rows) > 1 for rows in self.rows_of.values()):
+            return False
+        widths = set(map(len, self.rows_of))
+        is_serial = self.is_first and len(widths) == 1 and min(widths) > 2 and not _YEAR.fullmatch(min(self.rows_of))
+        return is_serial or bool(_NUMBERED.search(self.header[:LONGEST_VALUE]))
 
     @cached_property
     def measure(self) -> Measure | None:
-        if everyday.is_label(self.keys):
+        if self.is_label:
             return None
         measure = read_measure(self.rows_of)
         topics = everyday.topics_of_header(self.keys)
@@ -78,7 +102,7 @@ class Index:
         )
         if len(rows) > 2 and _is_unlabelled_totals(rows):
             self.data_rows -= {len(rows) - 1}
-        self.columns = [Column(name.strip(), self._group(column)) for column, name in enumerate(header)]
+        self.columns = [Column(name.strip(), self._group(column), column == 0) for column, name in enumerate(header)]
         self.header_keys = frozenset(key for name in header for key in words.keys(words.spaced(name[:LONGEST_VALUE])))
         self.values_with_keys: dict[tuple[str, ...], list[Value]] = defaultdict(list)
         self.values_with_word: dict[str, list[Value]] = defaultdict(list)
@@ -103,6 +127,12 @@ class Index:
             if not ordered[position][0].startswith(start):
                 return
             yield ordered[position][1]
+
+    @cached_property
+    def name_column(self) -> int | None:
+        """The column that a row goes by: the first of names, or else of IDs."""
+        names = [number for number, column in enumerate(self.columns) if column.kind == Kind.NAME]
+        return min(names, key=lambda number: self.columns[number].is_label, default=None)
 
     @cached_property
     def units(self) -> frozenset[str]:

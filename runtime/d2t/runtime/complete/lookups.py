@@ -52,7 +52,9 @@ def _columns(question: Question) -> list[int]:
         return [
             column for column in question.columns if column in question.named or question.kind(column) > Kind.CATEGORY
         ]
-    return question.columns
+    if len(question.rows) == 1 and question.wants_name():
+        return [column for column in question.columns if column == question.index.name_column]
+    return [column for column in question.columns if not question.wants_no_id(column)]
 
 
 def _is_misplaced_date(question: Question, column: int) -> bool:

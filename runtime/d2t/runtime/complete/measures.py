@@ -96,7 +96,7 @@ class Measure:
         amounts = [self.amounts[text] for text in texts]
         style = max(amounts, key=lambda amount: (len(amount.before + amount.after), amount.before, amount.after))
         places = max(_places(amount.value) for amount in amounts)
-        most = max(places, 2) if style.before or abs(value) >= 1 else places + 2
+        most = max(places, 2) if style.before or abs(value) * 10 >= 1 else places + 2
         value = value.quantize(Decimal(1).scaleb(-most), context=EXACT)
         needed = _places(value.normalize(EXACT))
         places = max(places, 2 if needed and style.before and not style.after else needed)

@@ -11,6 +11,7 @@ from d2t.runtime.complete.words import Word
 _LONGEST_MENTION = 24  # words
 _MOST_PARTIAL_MATCHES = 5_000  # A word in more cells than this names none of them.
 _BREAKS = frozenset({"and", "or", "in", "at", "with", "on", "to", "for", "was", "is", "by"})
+_ALSO_THINGS = everyday.DIFFERENCE_WORDS - everyday.ARITHMETIC_WORDS  # `lead` and `rose` may well be cells.
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ def _whole(index: Index, run: Sequence[Word], *, first: bool) -> tuple[int, list
             # `IT` and grade `A` are cells. `it`, `a` and a header's word are not.
             text = " ".join(word.text for word in run[:length])
             marked = not text.islower() and (not first or text[1:2].isupper())
+            marked |= keys[0] in _ALSO_THINGS and keys[0] not in index.header_keys
             values = [value for value in values if (marked and value[1] == text) or length > 2]
         if values:
             return length, values

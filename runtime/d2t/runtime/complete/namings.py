@@ -34,19 +34,24 @@ def find_namings(index: Index, found: Sequence[Word], skip: Collection[int] = ()
     free |= {at: "managed" for at, key in free.items() if key == "charge" and free.get(at - 1) == "in"}
     roots = {position: _root(key) for position, key in free.items()}
     fits: dict[int, list[tuple[tuple[float, ...], Naming]]] = {position: [] for position in free}
+    topics = frozenset[str]().union(*(column.topics for column in index.columns))
     for number, column in enumerate(index.columns):
-        for position, score, strength in _fits(column, free, roots):
+        for position, score, strength in _fits(column, free, roots, topics):
             fits[position].append((score, Naming(position, number, strength)))
     namings = []
     for rivals in filter(None, fits.values()):
         best = max(score for score, _ in rivals)
         namings += [naming for score, naming in rivals if score == best]
     # A loose word says nothing new once a header is named beside it: `employs 14 staff`, `the amount of rent`.
-    return [naming for naming in namings if not _is_loose_beside_header(index, naming, namings)]
+    return [
+        naming
+        for naming in namings
+        if free.get(naming.position - 1) in ("most", "least") or not _is_loose_beside_header(index, naming, namings)
+    ]
 
 
 def _fits(
-    column: Column, free: dict[int, str], roots: dict[int, str]
+    column: Column, free: dict[int, str], roots: dict[int, str], table_topics: frozenset[str]
 ) -> Iterator[tuple[int, tuple[float, ...], Strength]]:
     own = {_root(key) for key in column.keys}
     said = len(own.intersection(roots.values()))
@@ -54,6 +59,11 @@ def _fits(
         if roots[position] in own and (key in column.keys or key not in everyday.FUNCTION_WORDS):
             if key in everyday.ARITHMETIC_WORDS and said == 1 < len(own):
                 continue  # `number` alone does not name Number of seats.
+            if key == "unit" and said == 1 < len(own) and "money" in column.topics:
+                continue  # Nor does `units` name Unit price.
+            senses = everyday.topics_of_word(key)
+            if key.endswith("ed") and key not in column.keys and senses & table_topics and not senses & column.topics:
+                continue  # `rated` only looks like Day rate, if there is a column of scores.
             near = own.intersection(roots.get(other) for other in range(position - 3, position + 4))
             meant = {topic for other in free.values() if other != key for topic in everyday.topics_of_word(other)}
             score = 2, len(near), said / len(own), bool(meant & column.topics), key in column.keys

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from d2t.runtime.complete import everyday
 from d2t.runtime.complete.degrees import comparatives, superlatives
 from d2t.runtime.complete.measures import Kind
-from d2t.runtime.complete.namings import Strength
+from d2t.runtime.complete.namings import Naming, Strength
 from d2t.runtime.complete.queries import Answer, Condition, Query, answer, select
 from d2t.runtime.complete.reading import Reading, Role
 
@@ -57,6 +57,18 @@ class Question:
         others = everyday.MEAN_WORDS | (everyday.SUM_WORDS - {"all", "across"})
         return self._says_outside_header(keys) or not (self.superlative or self._says_outside_header(others))
 
+    def wants_name(self, besides: int | None = None) -> bool:
+        """`Bay 4 is taken by the` and `the cheapest item is the` ask for the row's name, and not its category."""
+        name = self.index.name_column
+        if name is None or name in self.limited or not self.limited.union([name, besides]).issuperset(self.named):
+            return False
+        return self.key_at(-1) == "the" and self.key_at(-2) in ("is", "was", "by")
+
+    def wants_no_id(self, column: int) -> bool:
+        """`The invoice went to` a client, and not to its own number."""
+        is_own_id = column == 0 and self.index.columns[column].is_label and self.index.name_column != column
+        return is_own_id and self.key_at(-1) in ("to", "by") and any(n.column == column for n in self.reading.namings)
+
     def measures(self, *, adding: bool) -> dict[int, float]:
         """The columns of figures that may be meant, and the support for each: the named ones, or else the first few."""
         usable = [
@@ -68,11 +80,7 @@ class Question:
         chosen = ([column for column in named if column not in self.limited] or named or usable)[:_MOST_MEASURES]
         if not named:
             return dict.fromkeys(chosen, 1 / max(1, len(chosen)))
-        # A header outweighs an everyday word, and a later word an earlier one.
-        ranks = {
-            naming.column: (naming.strength > Strength.EVERYDAY, naming.position)
-            for naming in sorted(self.reading.namings, key=lambda naming: naming.strength > Strength.EVERYDAY)
-        }
+        ranks = {naming.column: self._weight(naming) for naming in sorted(self.reading.namings, key=self._weight)}
         best = max(ranks[column] for column in chosen)
         return {column: 1.0 if ranks[column] == best else 0.5 for column in chosen}
 
@@ -80,6 +88,17 @@ class Question:
         """Empty if the table does not settle the query."""
         found = answer(self.index, query)
         return [Offer(query, found, column, support)] if found else []
+
+    def _weight(self, naming: Naming) -> tuple[bool, bool, int]:
+        """A header or a closing verb outweighs an everyday word, and a later word an earlier one.
+
+        In `the scores of the steel bids`, the plural after the cell only says what the rows are.
+        """
+        reading, at = self.reading, naming.position
+        is_last = at == len(reading.words) - 1
+        closes = is_last and self.key_at(at) not in everyday.NEUTRAL_WORDS
+        is_row_noun = at > 0 and reading.roles[at - 1] == Role.MENTION and reading.words[at].text.endswith("s")
+        return naming.strength > Strength.EVERYDAY or closes, is_last or not is_row_noun, at
 
     def _says_outside_header(self, keys: Set[str]) -> bool:
         return any(self.reading.roles[at] != Role.HEADER for at in self.reading.positions_of(keys))

@@ -51,7 +51,7 @@ def key(word: str) -> str:
     if word[0].isdigit():
         digits = word.lower().replace(",", "")
         return digits.rstrip("0").rstrip(".") if digits.count(".") == 1 else digits
-    word = fold(word)
+    word = fold(word[:-1] if len(word) > 2 and word[-1] == "s" and word[:-1].isupper() else word)  # `SKUs`
     if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us", "is")):
         if word.endswith("ies") and len(word) > 4:
             return word[:-3] + "y"
