@@ -1,4 +1,5 @@
 from itertools import count, islice
+from math import prod
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,37 @@ def test_the_seed_and_the_record_pick_among_equals(stitcher):
     assert {text.lower().replace(str(n), "") for n, text in enumerate(first)} == {"x z.", "y z.", "z x.", "z y."}
     assert texts(stitcher, template, [{"other": 1, "N": str(n)} for n in reversed(range(60))]) == first[::-1]
     assert texts(stitcher, template, records, seed=1) != first
+
+
+CHOICES = (
+    'plans = ["a | b | c", "a | c | b"]\n[units]\na = "{name}"\nb = ["pub", "of pub the"]\nc = ["garden", "{n} rooms"]'
+)
+
+
+def test_the_model_can_pick_the_likeliest_of_them(stitcher):
+    def likelihood(result):
+        return prod(join.confidence for join in result.joins)
+
+    records = [{"name": "The Fern", "n": 4}]
+    drawn = {result for seed in range(60) for result in stitcher.render(Template.parse(CHOICES), records, seed=seed)}
+    template = Template.parse(f'choose = "model"\n{CHOICES}')
+    assert len(drawn) == 8
+    assert {next(stitcher.render(template, records, seed=seed)) for seed in range(5)} == {max(drawn, key=likelihood)}
+
+
+def test_the_seed_picks_where_the_model_has_no_say(stitcher):
+    pinned, records = f'{CHOICES}\n[joins]\n"* > *" = ", "', [{"name": "Fern", "n": n} for n in range(20)]
+    for frozen in (False, True):
+        assert texts(stitcher, f'choose = "model"\n{pinned}', records, frozen=frozen) == texts(
+            stitcher, pinned, records
+        )
+
+
+def test_the_model_compares_a_bounded_number_of_arrangements(stitcher):
+    units = "\n".join(f'u{n} = ["red {n}", "blue {n}", "green {n}"]' for n in range(8))
+    before = stitcher.cache_hits + stitcher.cache_misses
+    texts(stitcher, f'choose = "model"\n[units]\n{units}', [{}])
+    assert stitcher.cache_hits + stitcher.cache_misses - before == 24
 
 
 def test_a_candidate_with_an_empty_slot_gives_way(stitcher):

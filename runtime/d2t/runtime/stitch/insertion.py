@@ -1,6 +1,6 @@
 """The insertion loop: count the placeholders for each gap, expand them, fill them, and go round until none grows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,36 +24,69 @@ class Insertion(NamedTuple):
 
 def insert(backend: Backend, layout: Layout, sources: Sequence[Source]) -> list[list[Insertion]]:
     """For each source, what goes into each of its gaps."""
-    steps = (layout.max_source_tokens, layout.max_canvas) if backend.fixed_shapes else (_LENGTH_STEP, _LENGTH_STEP)
-    source_step, canvas_step = steps
-    state = _start(backend, sources, source_step, canvas_step)
-    rows = np.arange(len(sources))
-    done: dict[int, list[Insertion]] = {}
-    for _ in range(layout.max_rounds):
-        counts = backend.run("decoder", state)["counts"]
-        *canvas, blanks = cpp_ops.expand_placeholders(
-            *_canvas(state), state["open"], counts, layout.max_join_pieces, canvas_step
-        )
-        state |= zip(_CANVAS, canvas, strict=True)
-        growing = backend.download(blanks) > 0
+    batch = _Batch(backend, layout, sources)
+    for rounds_left in reversed(range(layout.max_rounds)):
+        growing = batch.expand()
         if not growing.any():
             break
-        if not growing.all():
-            done |= _read(backend, state, sources, rows, ~growing)
-            rows = rows[growing]
-            state = {name: backend.take(array, np.flatnonzero(growing)) for name, array in state.items()}
-        while backend.download(blanks).any():
-            pieces = backend.run("decoder", state)["pieces"]
-            state["tokens"], state["confidence"], blanks = cpp_ops.fill_placeholders(*_canvas(state), pieces)
-    done |= _read(backend, state, sources, rows, np.ones(len(rows), bool))
-    return [done[row] for row in range(len(sources))]
+        batch.keep(growing)
+        while (blank := batch.fill()).any():
+            if not rounds_left and not backend.fixed_shapes:  # With fixed shapes, fewer rows are no less work.
+                batch.keep(blank)
+    return batch.finish()
 
 
 _CANVAS = ("tokens", "origins", "confidence")
+_Rows = NDArray[np.bool_]
 
 
-def _canvas(state: dict[str, Array]) -> list[Array]:
-    return [state[name] for name in _CANVAS]
+class _Batch:
+    """The canvases that are still being written, and the joins of those that have ended."""
+
+    def __init__(self, backend: Backend, layout: Layout, sources: Sequence[Source]) -> None:
+        self._backend, self._layout, self._sources = backend, layout, sources
+        steps = (layout.max_source_tokens, layout.max_canvas) if backend.fixed_shapes else (_LENGTH_STEP, _LENGTH_STEP)
+        self._canvas_step = steps[1]
+        self._state = _start(backend, sources, *steps)
+        self._rows = np.arange(len(sources))
+        self._done: dict[int, list[Insertion]] = {}
+
+    def expand(self) -> _Rows:
+        """Put placeholders into the gaps. Returns which rows got any."""
+        counts = self._backend.run("decoder", self._state)["counts"]
+        *canvas, blanks = cpp_ops.expand_placeholders(
+            *self._canvas(), self._state["open"], counts, self._layout.max_join_pieces, self._canvas_step
+        )
+        self._state |= zip(_CANVAS, canvas, strict=True)
+        return self._backend.download(blanks) > 0
+
+    def fill(self) -> _Rows:
+        """Fill the surest placeholders. Returns which rows have more."""
+        pieces = self._backend.run("decoder", self._state)["pieces"]
+        self._state["tokens"], self._state["confidence"], blanks = cpp_ops.fill_placeholders(*self._canvas(), pieces)
+        return self._backend.download(blanks) > 0
+
+    def keep(self, going_on: _Rows) -> None:
+        if not going_on.all():
+            self._read(~going_on)
+            self._rows, places = self._rows[going_on], np.flatnonzero(going_on)
+            self._state = {name: self._backend.take(array, places) for name, array in self._state.items()}
+
+    def finish(self) -> list[list[Insertion]]:
+        self._read(np.ones(len(self._rows), bool))
+        return [self._done[row] for row in range(len(self._sources))]
+
+    def _canvas(self) -> list[Array]:
+        return [self._state[name] for name in _CANVAS]
+
+    def _read(self, ended: _Rows) -> None:
+        canvases = (self._backend.download(array)[ended].tolist() for array in self._canvas())
+        for row, tokens, origins, confidence in zip(self._rows[ended].tolist(), *canvases, strict=True):
+            gaps = {gap: Insertion([], confidence[gap]) for gap in self._sources[row].gaps}
+            for token, origin in zip(tokens, origins, strict=True):
+                if token >= cpp_ops.FIRST_PIECE:
+                    gaps[origin].pieces.append(token - cpp_ops.FIRST_PIECE)
+            self._done[row] = list(gaps.values())
 
 
 def _start(backend: Backend, sources: Sequence[Source], source_step: int, canvas_step: int) -> dict[str, Array]:
@@ -72,19 +105,3 @@ def _start(backend: Backend, sources: Sequence[Source], source_step: int, canvas
     }
     state = {name: backend.upload(array) for name, array in arrays.items()}
     return state | backend.run("encoder", state)
-
-
-def _read(
-    backend: Backend,
-    state: dict[str, Array],
-    sources: Sequence[Source],
-    rows: NDArray[np.intp],
-    ended: NDArray[np.bool_],
-) -> Iterator[tuple[int, list[Insertion]]]:
-    canvases = (backend.download(array)[ended].tolist() for array in _canvas(state))
-    for row, tokens, origins, confidence in zip(rows[ended].tolist(), *canvases, strict=True):
-        gaps = {gap: Insertion([], confidence[gap]) for gap in sources[row].gaps}
-        for token, origin in zip(tokens, origins, strict=True):
-            if token >= cpp_ops.FIRST_PIECE:
-                gaps[origin].pieces.append(token - cpp_ops.FIRST_PIECE)
-        yield row, list(gaps.values())

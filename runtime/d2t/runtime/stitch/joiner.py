@@ -1,6 +1,9 @@
 """Asks the model for the joins of skeletons: around pins, in windows if they are long, in batches of like length."""
 
+import math
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from typing import NamedTuple
 
 from tokenizers import Tokenizer
@@ -13,7 +16,7 @@ from d2t.runtime.stitch.source import Layout, Source, SourceEncoder
 from d2t.runtime.stitch.wording import spaced
 
 _WINDOW_UNITS = 9  # Training texts seldom have more.
-_SMALLEST_BATCH, _MOST_PADDING = 8, 1.2
+_BATCH_TOKENS = 128  # A CPU gains nothing from more: padding grows, and the states outgrow its cache.
 
 
 class Skeleton(NamedTuple):
@@ -27,8 +30,9 @@ class _Window(NamedTuple):
 
 
 class Joiner:
-    def __init__(self, backend: Backend, layout: Layout, tokenizer: Tokenizer, batch_size: int) -> None:
-        self._backend, self._layout, self._batch_size = backend, layout, batch_size
+    def __init__(self, backend: Backend, layout: Layout, tokenizer: Tokenizer, batch_size: int, lanes: int) -> None:
+        """`lanes` batches run side by side."""
+        self._backend, self._layout, self._batch_size, self._lanes = backend, layout, batch_size, lanes
         self.encoder = SourceEncoder(tokenizer, layout)
         self.lexicon = Lexicon(layout.pieces)
 
@@ -55,19 +59,27 @@ class Joiner:
             start += decided
 
     def _insert(self, sources: Sequence[Source]) -> list[list[Insertion]]:
-        answers: dict[int, list[Insertion]] = {}
-        for batch in self._batches([len(source.ids) for source in sources]):
-            answers |= zip(batch, insert(self._backend, self._layout, [sources[i] for i in batch]), strict=True)
+        def run(batch: list[int]) -> list[list[Insertion]]:
+            return insert(self._backend, self._layout, [sources[index] for index in batch])
+
+        batches = list(self._batches([len(source.ids) for source in sources]))
+        if self._lanes > 1 and len(batches) > 1:
+            with ThreadPoolExecutor(self._lanes) as lanes:
+                found = list(lanes.map(run, batches))
+        else:
+            found = list(map(run, batches))
+        answers = dict(zip(chain(*batches), chain(*found), strict=True))
         return [answers[index] for index in range(len(sources))]
 
     def _batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
+        """Of like length, the longest first, and enough of them for the lanes to end together."""
+        most_tokens = math.inf if self._backend.fixed_shapes else min(_BATCH_TOKENS, sum(lengths) / self._lanes)
         batch: list[int] = []
-        for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-            wasteful = len(batch) >= _SMALLEST_BATCH and lengths[index] > _MOST_PADDING * lengths[batch[0]]
-            if wasteful or len(batch) == self._batch_size:
+        for index in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
+            batch.append(index)
+            if len(batch) == self._batch_size or len(batch) * lengths[batch[0]] >= most_tokens:
                 yield batch
                 batch = []
-            batch.append(index)
         if batch:
             yield batch
 

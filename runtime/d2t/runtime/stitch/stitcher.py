@@ -1,9 +1,10 @@
 """The stitcher: units or records in, texts out."""
 
+import math
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import islice, pairwise
+from itertools import islice, pairwise, starmap
 from operator import attrgetter
 from pathlib import Path
 from threading import Lock
@@ -11,9 +12,10 @@ from typing import Any, Literal, NamedTuple, Self, overload
 
 from tokenizers import Tokenizer
 
-from d2t.runtime.backends import Backend, open_backend
+from d2t.runtime.backends import Backend, open_backend, thread_count
 from d2t.runtime.bundle import Bundle
 from d2t.runtime.errors import D2TError, RecordError
+from d2t.runtime.stitch.arrangements import Pins
 from d2t.runtime.stitch.joiner import Joiner, Skeleton
 from d2t.runtime.stitch.result import Joins, Stitched
 from d2t.runtime.stitch.skeleton import StandIns
@@ -39,22 +41,31 @@ class Order(NamedTuple):
     frozen: bool = False
 
 
-class _Job(NamedTuple):
+class _Draft(NamedTuple):
     phrases: list[Phrase]
     skeleton: Skeleton
+
+
+_Job = list[_Draft]  # The one with the likeliest joins is written.
 
 
 class Stitcher:
     """Make one with `load`. Threads may share it."""
 
     def __init__(
-        self, backend: Backend, layout: Layout, tokenizer: Tokenizer, batch_size: int = 32, cache: bool = True
+        self,
+        backend: Backend,
+        layout: Layout,
+        tokenizer: Tokenizer,
+        batch_size: int = 32,
+        cache: bool = True,
+        lanes: int = 1,
     ) -> None:
         if batch_size < 1:
             raise D2TError(f"batch_size is {batch_size}. Give 1 or more.")
         self.fingerprint = ""  # of the bundle
         self.cache_hits = self.cache_misses = 0
-        self._joiner = Joiner(backend, layout, tokenizer, batch_size)
+        self._joiner = Joiner(backend, layout, tokenizer, batch_size, lanes)
         self._stand_ins = StandIns(self._joiner.encoder)
         self._show = lru_cache(maxsize=8192)(self._as_shown)
         self._ahead = batch_size * _BATCHES_AHEAD
@@ -72,8 +83,9 @@ class Stitcher:
         cache: bool = True,
     ) -> Self:
         opened = Bundle.open(bundle, "stitch")
-        backend = open_backend(opened, device, threads)
-        stitcher = cls(backend, Layout.from_config(opened.config), opened.tokenizer(), batch_size, cache)
+        # The operators are too small to share among threads, so each thread takes batches of its own.
+        backend, lanes = open_backend(opened, device, 1), thread_count(threads) if device == "cpu" else 1
+        stitcher = cls(backend, Layout.from_config(opened.config), opened.tokenizer(), batch_size, cache, lanes)
         stitcher.fingerprint = opened.fingerprint
         return stitcher
 
@@ -144,13 +156,16 @@ class Stitcher:
             yield error
 
     def _job_for_record(self, template: Template, record: Record, seed: int, frozen: bool) -> _Job:
-        made = self._job(*template._fill(record, seed))
-        if frozen and None in made.skeleton.given:
+        arrangements = template._fill(record, seed)
+        if not frozen:
+            return list(starmap(self._draft, arrangements))
+        made = self._draft(*arrangements[0])
+        if None in made.skeleton.given:
             gaps = zip(pairwise(made.phrases), made.skeleton.given, strict=True)
             first, *rest = (f'"{left.unit} > {right.unit}"' for (left, right), given in gaps if given is None)
             others = "".join(f", nor has {key}" for key in rest)
             raise RecordError(f"the join {first} has no pin{others}; add pins under [joins] in {template.name}")
-        return made
+        return [made]
 
     def _job_for_units(self, units: Sequence[str]) -> _Job:
         if isinstance(units, str | Mapping) or not isinstance(units, Iterable):
@@ -164,11 +179,11 @@ class Stitcher:
                 phrases.append(Phrase(str(place), (Segment(as_text(value), "value"),)))
         if not phrases:
             raise RecordError("there is nothing to stitch; give at least one unit that is not blank")
-        return self._job(phrases, (None,) * (len(phrases) - 1))
+        return [self._draft(phrases, (None,) * (len(phrases) - 1))]
 
-    def _job(self, phrases: list[Phrase], pins: tuple[str | None, ...]) -> _Job:
+    def _draft(self, phrases: list[Phrase], pins: Pins) -> _Draft:
         units = self._show(phrases[0], True), *map(self._show, phrases[1:])
-        return _Job(phrases, Skeleton(units, _given(pins, tuple(map(_EDGES, phrases)))))
+        return _Draft(phrases, Skeleton(units, _given(pins, tuple(map(_EDGES, phrases)))))
 
     def _as_shown(self, phrase: Phrase, opens_text: bool = False) -> str:
         return self._stand_ins.skeleton(phrase.segments, opens_text)
@@ -178,11 +193,11 @@ class Stitcher:
             raise D2TError(f'errors is {errors!r}. Give "raise" or "yield".')
         row = 0
         while chunk := list(islice(jobs, self._ahead)):
-            joins = iter(self._joins([job.skeleton for job in chunk if isinstance(job, _Job)]))
+            joins = iter(self._joins([draft.skeleton for job in chunk if isinstance(job, list) for draft in job]))
             for job in chunk:
                 row += 1
-                if isinstance(job, _Job):
-                    yield Stitched(job.phrases, next(joins))
+                if isinstance(job, list):
+                    yield Stitched(job[0].phrases, next(joins)) if len(job) == 1 else _likeliest(job, joins)
                 elif isinstance(job, RecordError) and errors == "yield":
                     yield job
                 else:
@@ -207,8 +222,19 @@ class Stitcher:
         return [joins or found[skeleton] for skeleton, joins in zip(skeletons, known, strict=True)]
 
 
+def _likeliest(drafts: _Job, joins: Iterator[Joins]) -> Stitched:
+    """By the geometric mean of the joins' probabilities, which does not favour a plan for having fewer gaps."""
+
+    def likelihood(joined: tuple[_Draft, Joins]) -> float:
+        confidences = joined[1].confidences
+        return math.prod(confidences) ** (1 / max(1, len(confidences)))
+
+    draft, own = max(zip(drafts, joins, strict=False), key=likelihood)
+    return Stitched(draft.phrases, own)
+
+
 @lru_cache(maxsize=10_000)
-def _given(pins: tuple[str | None, ...], edges: tuple[Edges, ...]) -> tuple[str | None, ...]:
+def _given(pins: Pins, edges: tuple[Edges, ...]) -> Pins:
     """The pins, and a space wherever a rule leaves no room for a join."""
     gaps = zip(pins, edges, edges[1:], strict=False)
     return tuple(" " if pin is None and (left.leans or right.clings) else pin for pin, left, right in gaps)

@@ -1,37 +1,29 @@
 """A template: plans, units and pinned joins, read from TOML."""
 
-import hashlib
 import tomllib
-import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from functools import lru_cache
 from itertools import pairwise, repeat
 from operator import call, itemgetter
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from d2t.runtime.errors import D2TError, RecordError
 from d2t.runtime.files import field_key, open_text
+from d2t.runtime.stitch.arrangements import Arrangement, Pins, Route, draw
 from d2t.runtime.stitch.expressions import suggestion
 from d2t.runtime.stitch.units import Candidate, Unit
-from d2t.runtime.stitch.values import DATE_ORDERS, DECIMAL_MARKS, Reading, Value, as_typed
-from d2t.runtime.stitch.wording import Phrase, spaced
+from d2t.runtime.stitch.values import DATE_ORDERS, DECIMAL_MARKS, Notation, Value, as_typed
+from d2t.runtime.stitch.wording import spaced
 
 FORMAT_VERSION = 1
 MAX_TEMPLATE = 1_000_000  # characters
-_KEYS = ["plans", "units", "joins", "missing", "decimal", "dates", "version"]
+MAX_ARRANGEMENTS = 24  # that the model compares for one record
+_KEYS = ["plans", "units", "joins", "choose", "missing", "decimal", "dates", "version"]
 _PLAIN = {str, type(None)}
 
-_Pins = tuple[str | None, ...]  # one for each gap
 _Picker = Callable[[list[Value]], tuple[Value, ...]]
-
-
-class _Route(NamedTuple):
-    """A plan without the units that have nothing to say."""
-
-    places: list[int]  # among the template's units
-    pins: _Pins
 
 
 class Template:
@@ -43,8 +35,9 @@ class Template:
             document = _document(source) | {key: value for key, value in settings.items() if value}
             self.decimal = _choice(document, "decimal", DECIMAL_MARKS)
             self.dates = _choice(document, "dates", DATE_ORDERS)
+            self._compared = MAX_ARRANGEMENTS if _choice(document, "choose", ("seed", "model")) == "model" else 1
             self._missing = frozenset(text.strip().casefold() for text in _texts(document, "missing"))
-            units = _units(document.get("units"), Reading(self.decimal or ".", self.dates), self._missing, name)
+            units = _units(document.get("units"), Notation(self.decimal or ".", self.dates), self._missing, name)
             self._plans = [_plan(plan, units) for plan in _texts(document, "plans")] or [list(units)]
             self._pins = _pins(document.get("joins", {}), units)
         except D2TError as error:
@@ -91,8 +84,8 @@ class Template:
                         f"{self.name}: unit '{unit.name}' uses {{{field}}}, which {source_name} does not have. {cure}"
                     )
 
-    def _fill(self, record: Mapping[str, Any], seed: int) -> tuple[list[Phrase], _Pins]:
-        """The record's phrases in the order of a plan, and the pin of each gap between them. For the stitcher."""
+    def _fill(self, record: Mapping[str, Any], seed: int) -> list[Arrangement]:
+        """The ways to say the record that the stitcher may choose among. The seed's own choice is the first."""
         if not hasattr(record, "keys"):
             raise RecordError(f"a record maps field names to values, and this is a {type(record).__name__}")
         columns, pickers = self._pickers(tuple(record.keys()))
@@ -103,8 +96,8 @@ class Template:
         counts = tuple(map(len, choices))
         routes = self._routes(counts)
         if len(routes) > 1 or max(counts) > 1:
-            return _choose(routes, choices, seed)
-        return [choices[place][0] for place in routes[0].places], routes[0].pins
+            return draw(routes, choices, seed, self._compared)
+        return [([choices[place][0] for place in routes[0].places], routes[0].pins)]
 
     def _typed(self, column: str, value: object) -> Value:
         try:
@@ -120,13 +113,13 @@ class Template:
         pickers: list[Any] = [itemgetter(*(places.get(key, -1) for key in unit.fields), -1, -1) for unit in self._units]
         return list(found.values()), pickers
 
-    def _find_routes(self, counts: tuple[int, ...]) -> list[_Route]:
+    def _find_routes(self, counts: tuple[int, ...]) -> list[Route]:
         """The plans that are left, given how many phrases each unit has."""
         places = {unit.name: place for place, unit in enumerate(self._units) if counts[place]}
         if not places:
             raise RecordError(f"no unit of {self.name} has anything to say; it uses {', '.join(self._fields.values())}")
         plans = [[name for name in plan if name in places] for plan in self._plans]
-        return [_Route([places[name] for name in plan], self._find_pins(*plan)) for plan in plans if plan]
+        return [Route([places[name] for name in plan], self._find_pins(*plan)) for plan in plans if plan]
 
     def _match_columns(self, columns: tuple[str, ...]) -> dict[str, str]:
         """The column for each of the template's fields that has one."""
@@ -143,29 +136,12 @@ class Template:
                 )
         return {key: found[0] for key, found in matches.items()}
 
-    def _find_pins(self, *units: str) -> _Pins:
+    def _find_pins(self, *units: str) -> Pins:
         def pin(left: str, right: str) -> str | None:
             keys = (left, right), ("*", right), (left, "*"), ("*", "*")
             return next((self._pins[key] for key in keys if key in self._pins), None)
 
         return tuple(pin(left, right) for left, right in pairwise(units))
-
-
-def _choose(routes: list[_Route], choices: list[list[Phrase]], seed: int) -> tuple[list[Phrase], _Pins]:
-    # Drawn from the phrases, so that a column's place or a number's spelling in the file changes nothing.
-    said = "\0".join([segment.text for phrases in choices if phrases for segment in phrases[0].segments])
-    luck = int.from_bytes(
-        hashlib.blake2b(unicodedata.normalize("NFC", f"{seed}\0{said}").encode(errors="replace")).digest()
-    )
-    luck, index = divmod(luck, len(routes))
-    places, pins = routes[index]
-    chosen = []
-    for place in places:
-        phrases, index = choices[place], 0
-        if len(phrases) > 1:
-            luck, index = divmod(luck, len(phrases))
-        chosen.append(phrases[index])
-    return chosen, pins
 
 
 def _document(source: str) -> dict[str, Any]:
@@ -199,7 +175,7 @@ def _texts(document: Mapping[str, Any], key: str) -> list[str]:
     return texts
 
 
-def _units(table: object, reading: Reading, missing: frozenset[str], template: str) -> dict[str, Unit]:
+def _units(table: object, notation: Notation, missing: frozenset[str], template: str) -> dict[str, Unit]:
     if not isinstance(table, dict) or not table:
         raise D2TError('it has no units. Add a line [units], and below it lines such as name = "{name}"')
     units = {}
@@ -210,17 +186,17 @@ def _units(table: object, reading: Reading, missing: frozenset[str], template: s
             if name == "plans" and "|" in str(entry) and "{" not in str(entry):
                 raise D2TError("plans is below [units], so it reads as a unit. Move it to the top of the file")
             entries = entry if isinstance(entry, list) and entry else [entry]
-            units[name] = Unit(name, [_candidate(candidate, reading) for candidate in entries], missing, template)
+            units[name] = Unit(name, [_candidate(candidate, notation) for candidate in entries], missing, template)
         except D2TError as error:
             raise D2TError(f"unit '{name}': {error}") from None
     return units
 
 
-def _candidate(entry: object, reading: Reading) -> Candidate:
+def _candidate(entry: object, notation: Notation) -> Candidate:
     parts: dict[str, Any] = entry if isinstance(entry, dict) else {"say": entry}
     if not {"say"} <= parts.keys() <= {"say", "when"} or not all(isinstance(part, str) for part in parts.values()):
         raise D2TError(f'{entry!r:.80} is not a candidate. Give a text in quotes, or {{ when = "...", say = "..." }}')
-    return Candidate(parts["say"], parts.get("when"), reading)
+    return Candidate(parts["say"], parts.get("when"), notation)
 
 
 def _plan(plan: str, units: Mapping[str, Unit]) -> list[str]:
