@@ -82,11 +82,12 @@ class Batcher:
         return phrase(unit)
 
     def _collate(self, examples: Sequence[Example], rng: Random) -> Batch:
-        # The encoder is most of the cost, so each source serves four stages of the loop.
+        # The encoder is most of the cost, so each source serves several stages of the loop.
+        later_round = [(False, 0.9)] if self._layout.max_rounds > 1 else []
         canvases = [
             _canvas(example, placeholders, written, rng)
             for example in examples
-            for placeholders, written in ((False, 0), (True, 0), (True, rng.uniform(0.3, 0.8)), (False, 0.9))
+            for placeholders, written in ((False, 0.0), (True, 0.0), (True, rng.uniform(0.3, 0.8)), *later_round)
         ]
         arrays = {
             "ids": padded([example.source.ids for example in examples]),
