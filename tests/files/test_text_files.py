@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from d2t.runtime.errors import D2TError, RecordError
-from d2t.runtime.files import Reading, limits, open_records, open_text, read_table
+from d2t.runtime.files import ReadOptions, limits, open_records, open_text, read_table
 
 ROWS = [["id", "name", "price"], ["007", "Café “Zoë”", "£1.10"], ["008", 'Big, "red"; lamp\nwith shade', "0"]]
 RECORDS = [dict(zip(ROWS[0], row, strict=True)) for row in ROWS[1:]]
@@ -27,9 +27,9 @@ LINES = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in RECO
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, name="shop.csv", **reading):
+    def read(content, name="shop.csv", **options):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        with open_records(tmp_path / name, Reading(**reading)) as source:
+        with open_records(tmp_path / name, ReadOptions(**options)) as source:
             return [str(row) if isinstance(row, RecordError) else row for row in source]
 
     return read
@@ -94,6 +94,17 @@ def test_the_first_accent_may_be_far_down(read, encoding):
     assert read(("name,n\n" + "lamp,1\n" * 30_000 + "café,2\n").encode(encoding))[-1] == {"name": "café", "n": "2"}
 
 
+@pytest.mark.parametrize("piped", [False, True])
+def test_a_file_that_starts_in_ascii_goes_on_in_utf_8(tmp_path, monkeypatch, piped):
+    content = ("name,n\n" + f"{'lamp ' * 100},1\n" * 2500 + "café,2\n").encode() + "café,3\n".encode("cp1252")
+    (tmp_path / "shop.csv").write_bytes(content)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    with open_records("-" if piped else tmp_path / "shop.csv") as source:
+        *_, accented, misfit = source
+    assert (accented, source.notes) == ({"name": "café", "n": "2"}, [])
+    assert "--encoding cp1252" in str(misfit)
+
+
 def test_another_encoding_can_be_named(read):
     assert read("name\nŁódź\n".encode("cp1250"), encoding="cp1250") == [{"name": "Łódź"}]
 
@@ -133,9 +144,9 @@ def test_row_labels_and_repeated_names_keep_their_cells(read):
     assert read(",a,a\n0,x,y\n") == [{"column 1": "0", "a": "x", "a (3)": "y"}]
 
 
-@pytest.mark.parametrize("reading", [{"header_row": 2}, {"wanted": frozenset({"Name", "PRICE"})}])
-def test_a_header_that_shape_cannot_find_is_found_by_row_or_by_name(read, reading):
-    assert read("Exported,today\nname,price\nlamp,5\n", **reading) == [{"name": "lamp", "price": "5"}]
+@pytest.mark.parametrize("options", [{"header_row": 2}, {"wanted": frozenset({"Name", "PRICE"})}])
+def test_a_header_that_shape_cannot_find_is_found_by_row_or_by_name(read, options):
+    assert read("Exported,today\nname,price\nlamp,5\n", **options) == [{"name": "lamp", "price": "5"}]
 
 
 def test_json_numbers_keep_their_spelling(read):

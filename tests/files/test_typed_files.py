@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from d2t.runtime.errors import D2TError
-from d2t.runtime.files import Reading, open_records, read_table
+from d2t.runtime.files import ReadOptions, Shown, open_records, read_table
 
 ACCOUNTING = '_-"£"* #,##0.00_-;\\-"£"* #,##0.00_-;_-"£"* "-"??_-;_-@_-'
 SHOWN = [
@@ -56,9 +56,13 @@ def workbook(path, **sheets):
     return book
 
 
-def records(path, **reading):
-    with open_records(path, Reading(**reading)) as source:
+def records(path, **options):
+    with open_records(path, ReadOptions(**options)) as source:
         return list(source)
+
+
+def texts(path, **options):
+    return [{name: str(cell) for name, cell in record.items()} for record in records(path, **options)]
 
 
 def test_cells_read_as_they_are_shown(tmp_path):
@@ -67,19 +71,18 @@ def test_cells_read_as_they_are_shown(tmp_path):
         book["Data"].cell(row, 1).number_format = code
     book.save(tmp_path / "b.xlsx")
     cells = [record["cell"] for record in records(tmp_path / "b.xlsx")]
-    assert cells == [shown for _, _, shown in SHOWN]
-    assert cells[cells.index("12.5%")].value == Decimal("0.125")
-    assert cells[cells.index("05/03/24")].value == datetime(2024, 3, 5)
+    assert list(map(str, cells)) == [shown for _, _, shown in SHOWN]
+    assert {Shown.of("12.5%", Decimal("0.125")), Shown.of("05/03/24", datetime(2024, 3, 5))} <= set(cells)
 
 
 def test_the_table_is_found_behind_notes_a_title_and_a_margin(tmp_path):
     table = [["Spring range"], [], [None, "name", "size", "n"], [None, "lamp"], [], [None, "desk", "L", 2]]
     workbook(tmp_path / "b.xlsx", Notes=[["Read me"], ["Prices exclude tax"]], Data=table, Other=[["a", "b"], [1, 2]])
     (tmp_path / "b.gz").write_bytes(gzip.compress((tmp_path / "b.xlsx").read_bytes()))
-    expected = ["name", "size", "n"], [["lamp", "", ""], ["desk", "L", "2"]], "Spring range"
+    expected = ["name", "size", "n"], [["lamp", "", ""], ["desk", "L", Shown.of("2", 2)]], "Spring range"
     assert read_table(tmp_path / "b.xlsx") == read_table(tmp_path / "b.gz") == expected
-    assert records(tmp_path / "b.xlsx", sheet="other") == [{"a": "1", "b": "2"}]
-    assert records(tmp_path / "b.xlsx", wanted=frozenset("A")) == [{"a": "1", "b": "2"}]
+    assert texts(tmp_path / "b.xlsx", sheet="other") == [{"a": "1", "b": "2"}]
+    assert texts(tmp_path / "b.xlsx", wanted=frozenset("A")) == [{"a": "1", "b": "2"}]
     with pytest.raises(D2TError, match="Its sheets are 'Notes', 'Data', 'Other'"):
         records(tmp_path / "b.xlsx", sheet="Stock")
 
@@ -98,7 +101,7 @@ def test_a_formula_gives_its_saved_result_or_an_error(tmp_path):
             new.writestr(name, re.sub(rb"(<f>2\+2</f>)<v ?/?>(</v>)?", rb"\1<v>4</v>", old.read(name)))
     error, *rest = records(tmp_path / "b.xlsx")
     assert "never been calculated" in str(error)
-    assert rest == [{"name": "desk", "n": "3"}, {"name": "rug", "n": "4"}]
+    assert rest == [{"name": "desk", "n": Shown.of("3", 3)}, {"name": "rug", "n": Shown.of("4", 4)}]
 
 
 def test_parquet_values_read_as_they_would_be_typed(tmp_path):

@@ -11,8 +11,8 @@ from d2t.runtime.catalogue.job import Job
 from d2t.runtime.catalogue.lines import Lines
 from d2t.runtime.catalogue.runner import Runner
 from d2t.runtime.catalogue.unfinished import open_unfinished
-from d2t.runtime.files import LineFormat, Reading, Source, open_output
-from d2t.runtime.files.text import can_reread
+from d2t.runtime.files import LineFormat, ReadOptions, Source, open_output
+from d2t.runtime.files.opening import can_reread
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def write_file(
     return Totals(output.reached.rows, output.reached.failures, cache_misses, skip)
 
 
-def identify(job: Job[Lines], records: str, reading: Reading, line_format: LineFormat) -> dict[str, str]:
+def identify(job: Job[Lines], records: str, options: ReadOptions, line_format: LineFormat) -> dict[str, str]:
     """Whatever the output's bytes depend on. Workers, threads, batches and the cache are not among it."""
     template = job.template
     return {
@@ -57,7 +57,7 @@ def identify(job: Job[Lines], records: str, reading: Reading, line_format: LineF
         "seed": str(job.seed),
         "device": job.model.device,
         "--frozen option": str(job.frozen),
-        "reading options": repr((replace(reading, wanted=frozenset()), template.decimal, template.dates)),
+        "reading options": repr((replace(options, wanted=frozenset()), template.decimal, template.dates)),
         "format or --keep option": repr((line_format.name, line_format.keep)),
         "version of d2t": version("d2t"),
     }

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 from d2t.runtime.catalogue.columns import NO_VALUE, Column, Guess, Place
-from d2t.runtime.catalogue.records import decimal_mark
+from d2t.runtime.catalogue.decimals import decimal_mark
 from d2t.runtime.catalogue.stray_rows import flag_stray_rows
 from d2t.runtime.errors import D2TError
 from d2t.runtime.files import Source, field_key

@@ -1,21 +1,17 @@
 """Opens a catalogue for a template, and finds before row 1 whatever would spoil every row."""
 
 import difflib
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from d2t.runtime.catalogue.decimals import decimal_mark
 from d2t.runtime.catalogue.stray_rows import flag_stray_rows
 from d2t.runtime.errors import D2TError, RecordError
-from d2t.runtime.files import Reading, Shown, Source, field_key, open_records
-from d2t.runtime.files.text import can_reread
+from d2t.runtime.files import ReadOptions, Source, field_key, open_records
+from d2t.runtime.files.opening import can_reread
 from d2t.runtime.stitch.template import Template
-
-_AMOUNT = r"[-−(]?\s?[£$€¥]?\s?(?:{})\s?(?:[€%)]|kr|zł)?"
-_DECIMAL_COMMA = re.compile(_AMOUNT.format(r"\d+,(?:\d\d?|\d{4,})|(?:0|\d{4,}),\d+|\d{1,3}(?:[.\s]\d{3})+,\d+"))
-_DECIMAL_POINT = re.compile(_AMOUNT.format(r"\d+\.(?:\d\d?|\d{4,})|(?:0|\d{4,})\.\d+|\d{1,3}(?:,\d{3})+\.\d+"))
 
 
 @dataclass(frozen=True)
@@ -26,13 +22,15 @@ class Catalogue:
 
 
 @contextmanager
-def open_catalogue(path: str, template: Template, reading: Reading, keep: Sequence[str] = ()) -> Iterator[Catalogue]:
-    reading = replace(reading, wanted=frozenset(template.fields))
-    with open_records(path, reading) as source:
+def open_catalogue(
+    path: str, template: Template, options: ReadOptions, keep: Sequence[str] = ()
+) -> Iterator[Catalogue]:
+    options = replace(options, wanted=frozenset(template.fields))
+    with open_records(path, options) as source:
         columns = source.columns
         needed = set(map(field_key, [*template.fields, *keep]))
         if source.more_columns and not needed <= set(map(field_key, columns)) and can_reread(path):
-            columns = _search_keys(path, reading, needed)
+            columns = _search_keys(path, options, needed)
         if columns:  # JSON without one good record has none, and its rows will say why
             template.check(columns, source.name)
             keep = [_column(name, columns, source.name) for name in keep]
@@ -43,24 +41,10 @@ def open_catalogue(path: str, template: Template, reading: Reading, keep: Sequen
         yield Catalogue(replace(source, rows=flag_stray_rows(source)), template, tuple(dict.fromkeys(keep)))
 
 
-def decimal_mark(source: Source, *, trust_delimiter: bool = True) -> str:
-    """The mark that the first rows suggest. A spreadsheet separates with semicolons where decimals take a comma."""
-    values = {value.strip() for record in source.sample for value in record.values() if _is_typed(value)}
-    if any(map(_DECIMAL_COMMA.fullmatch, values)):
-        return ","
-    return (
-        "," if trust_delimiter and source.delimiter == ";" and not any(map(_DECIMAL_POINT.fullmatch, values)) else "."
-    )
-
-
-def _is_typed(value: object) -> bool:
-    return isinstance(value, str) and not isinstance(value, Shown)
-
-
-def _search_keys(path: str, reading: Reading, needed: set[str]) -> list[str]:
+def _search_keys(path: str, options: ReadOptions, needed: set[str]) -> list[str]:
     """The keys of a JSON file's records, read only as far as it takes to see the needed ones."""
     keys: dict[str, None] = {}
-    with open_records(path, reading) as source:
+    with open_records(path, options) as source:
         for record in source:
             if not isinstance(record, RecordError) and not record.keys() <= keys.keys():
                 keys |= dict.fromkeys(record)

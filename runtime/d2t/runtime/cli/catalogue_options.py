@@ -5,17 +5,15 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from d2t.runtime.bundle import Bundle
+from d2t.runtime.catalogue.job import Digest, Job, Model, Outcome
+from d2t.runtime.catalogue.records import Catalogue, open_catalogue
+from d2t.runtime.catalogue.runner import Runner
 from d2t.runtime.cli.options import add_model_options
 from d2t.runtime.cli.program import positive
-from d2t.runtime.errors import D2TError
-from d2t.runtime.files import Reading, Source
-
-if TYPE_CHECKING:
-    from d2t.runtime.catalogue.job import Digest, Job, Outcome
-    from d2t.runtime.catalogue.records import Catalogue
-    from d2t.runtime.catalogue.runner import Runner
+from d2t.runtime.files import ReadOptions, Source
+from d2t.runtime.stitch.template import Template
 
 
 def add_file_options(parser: argparse.ArgumentParser) -> "argparse._ArgumentGroup":
@@ -44,26 +42,20 @@ def add_job_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--progress", action=argparse.BooleanOptionalAction, help="show a bar (default: in a terminal)")
 
 
-def reading(arguments: argparse.Namespace) -> Reading:
-    return Reading(arguments.encoding, arguments.delimiter, arguments.sheet, arguments.header_row)
+def read_options(arguments: argparse.Namespace) -> ReadOptions:
+    return ReadOptions(arguments.encoding, arguments.delimiter, arguments.sheet, arguments.header_row)
 
 
 @contextmanager
-def catalogue(arguments: argparse.Namespace, keep: Sequence[str] = ()) -> Iterator["Catalogue"]:
-    from d2t.runtime.catalogue.records import open_catalogue
-    from d2t.runtime.stitch.template import Template
+def catalogue(arguments: argparse.Namespace, keep: Sequence[str] = ()) -> Iterator[Catalogue]:
 
     template = Template.load(arguments.template).reading_as(decimal=arguments.decimal, dates=arguments.dates)
-    with open_catalogue(arguments.records, template, reading(arguments), keep) as opened:
+    with open_catalogue(arguments.records, template, read_options(arguments), keep) as opened:
         print_notes(opened.source)
         yield opened
 
 
-def job(
-    arguments: argparse.Namespace, opened: "Catalogue", digest: Callable[[Iterable["Outcome"]], "Digest"]
-) -> "Job[Digest]":
-    from d2t.runtime.bundle import Bundle
-    from d2t.runtime.catalogue.job import Job, Model
+def job(arguments: argparse.Namespace, opened: Catalogue, digest: Callable[[Iterable[Outcome]], Digest]) -> Job[Digest]:
 
     fingerprint = Bundle.open(arguments.model, "stitch").fingerprint
     bundle = arguments.model and arguments.model.absolute()
@@ -71,8 +63,7 @@ def job(
     return Job(opened.template, digest, model, fingerprint, arguments.seed, arguments.frozen)
 
 
-def runner(arguments: argparse.Namespace, *, bar_fits: bool = True) -> "Runner":
-    from d2t.runtime.catalogue.runner import Runner
+def runner(arguments: argparse.Namespace, *, bar_fits: bool = True) -> Runner:
 
     progress = bar_fits and sys.stderr.isatty() if arguments.progress is None else arguments.progress
     return Runner(arguments.workers, arguments.ray_address or ("local" if arguments.ray else None), progress)
@@ -81,11 +72,6 @@ def runner(arguments: argparse.Namespace, *, bar_fits: bool = True) -> "Runner":
 def print_notes(source: Source) -> None:
     for note in source.notes:
         print(note, file=sys.stderr)
-
-
-def refuse_to_overwrite(output: Path | None, *inputs: str | Path) -> None:
-    if output and output.is_file() and any(Path(path).exists() and output.samefile(path) for path in inputs):
-        raise D2TError(f"{output} is one of this run's inputs. Give the output another name.")
 
 
 def _delimiter(text: str) -> str:

@@ -6,23 +6,26 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from d2t.runtime.cli.options import add_model_options
-from d2t.runtime.cli.program import ALL_DONE, SOME_FAILED, positive
+from tqdm import tqdm
+
+from d2t.runtime.cli.options import add_model_options, add_output_option, refuse_to_overwrite
+from d2t.runtime.cli.program import ALL_DONE, SOME_FAILED, Commands, positive
 from d2t.runtime.complete.completer import Completer, Request
 from d2t.runtime.complete.requests import read_requests
 from d2t.runtime.complete.search import DEFAULT_THRESHOLD
 from d2t.runtime.complete.table import Table
 from d2t.runtime.errors import D2TError, RecordError
+from d2t.runtime.files import LineFormat, choose_format, open_output
 
 
-def add_parser(commands: Any) -> None:
+def add_parser(commands: Commands) -> None:
     parser = commands.add_parser("complete", help="finish sentences from a table, citing its cells")
     add = parser.add_argument
     add("requests", nargs="?", metavar="REQUESTS", help="JSON Lines of table and prefix, or - for standard input")
     add("--table", type=Path, metavar="FILE", help="the table of a single request")
     add("--title", metavar="TEXT", help="what that table is about")
     add("--prefix", metavar="TEXT", help="the start of that request's sentence")
-    add("-o", "--output", type=Path, metavar="OUT", help="file to write (default: standard output)")
+    add_output_option(parser)
     add("--format", choices=["text", "jsonl"], help="default: by OUT's extension, or text")
     add("--threshold", type=float, metavar="P", help=f"least confidence to offer (default: {DEFAULT_THRESHOLD})")
     add("--beams", type=positive, default=1, metavar="N", help="drafts to weigh at each step (default: 1, greedy)")
@@ -32,9 +35,6 @@ def add_parser(commands: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from tqdm import tqdm
-
-    from d2t.runtime.files import LineFormat, choose_format, open_output
 
     requests, layout = _requests(arguments), LineFormat(choose_format(arguments.format, arguments.output))
     if arguments.alternatives and layout.name != "jsonl":
@@ -63,14 +63,9 @@ def run(arguments: argparse.Namespace) -> int:
 def _requests(arguments: argparse.Namespace) -> list[Request] | Iterable[Request | RecordError]:
     single = [arguments.table, arguments.prefix]
     if arguments.requests is None and None not in single:
-        _keep_input(arguments.table, arguments.output)
+        refuse_to_overwrite(arguments.output, arguments.table)
         return [(Table.load(arguments.table, title=arguments.title), arguments.prefix)]
     if arguments.requests is None or [*single, arguments.title] != [None] * 3:
         raise D2TError("Give either a file of requests, or --table and --prefix.")
-    _keep_input(Path(arguments.requests), arguments.output)
+    refuse_to_overwrite(arguments.output, arguments.requests)
     return read_requests(arguments.requests)
-
-
-def _keep_input(source: Path, output: Path | None) -> None:
-    if output and output.is_file() and source.is_file() and output.samefile(source):
-        raise D2TError(f"{output} is the input, and would be lost. Give -o another name.")

@@ -8,13 +8,14 @@ from importlib import metadata
 
 import onnxruntime
 
+from d2t.runtime import Completer, Stitcher, Table
 from d2t.runtime.backends import DEVICES
 from d2t.runtime.bundle import Bundle, Variant
-from d2t.runtime.cli.program import ALL_DONE
+from d2t.runtime.cli.program import ALL_DONE, Commands
 from d2t.runtime.errors import D2TError
 
 
-def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
+def add_parser(commands: Commands) -> None:
     parser = commands.add_parser("doctor", help="report what is installed, and which devices can be used")
     parser.add_argument("--device", choices=DEVICES, default="cpu", help="try the built-in models there (default: cpu)")
     parser.set_defaults(run=run)
@@ -43,7 +44,6 @@ def _describe(task: str) -> str:
 
 
 def _try(device: str) -> None:
-    from d2t.runtime import Completer, Stitcher, Table
 
     _line(f"stitch on {device}", Stitcher.load(device=device).stitch(["Blue Spice", "coffee shop"]).text)
     table, prefix = Table(["Branch", "Units"], [["Leeds", "412"], ["York", "96"]]), "Leeds sold"

@@ -4,15 +4,15 @@ import argparse
 import shlex
 import sys
 from pathlib import Path
-from typing import Any
 
+from d2t.runtime.catalogue.draft import draft_template
 from d2t.runtime.cli import catalogue_options as options
-from d2t.runtime.cli.program import ALL_DONE
+from d2t.runtime.cli.program import ALL_DONE, Commands
 from d2t.runtime.errors import D2TError
 from d2t.runtime.files import open_output, open_records
 
 
-def add_parser(commands: Any) -> None:
+def add_parser(commands: Commands) -> None:
     parser = commands.add_parser(
         "init", help="draft a template", description="Draft a template from a file's columns and their values."
     )
@@ -22,12 +22,11 @@ def add_parser(commands: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from d2t.runtime.catalogue.draft import draft_template
 
     output = arguments.output
     if output and output.is_file() and output.stat().st_size:
         raise D2TError(f"{output} exists already. Remove it, or give another name.")
-    with open_records(arguments.records, options.reading(arguments)) as source:
+    with open_records(arguments.records, options.read_options(arguments)) as source:
         options.print_notes(source)
         draft = draft_template(source)
     with open_output(output) as file:

@@ -4,8 +4,11 @@ import argparse
 import os
 import sys
 from collections.abc import Callable
+from typing import TypeAlias
 
 from d2t.runtime.errors import D2TError
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 ALL_DONE, SOME_FAILED, COULD_NOT_START = 0, 1, 2
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE

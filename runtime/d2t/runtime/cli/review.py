@@ -5,20 +5,22 @@ import os
 import sys
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
 
+from d2t.runtime.catalogue import reports
+from d2t.runtime.catalogue.joins import Tally, tally_joins
 from d2t.runtime.cli import catalogue_options as options
-from d2t.runtime.cli.program import ALL_DONE, SOME_FAILED
+from d2t.runtime.cli.options import add_output_option, refuse_to_overwrite
+from d2t.runtime.cli.program import ALL_DONE, SOME_FAILED, Commands
 from d2t.runtime.files import open_output
 
 
-def add_parser(commands: Any) -> None:
+def add_parser(commands: Commands) -> None:
     parser = commands.add_parser(
         "review",
         help="list each distinct join once",
         description="List each distinct join once, with its count, confidence and an example, least confident first.",
     )
-    parser.add_argument("-o", "--output", type=Path, metavar="OUT", help="the file to write (default: standard output)")
+    add_output_option(parser)
     parser.add_argument("--format", choices=("text", "html"), help="default: html if OUT ends in .html, or text")
     parser.add_argument("--pins", type=Path, metavar="NEW.toml", help="also write the template with every join pinned")
     options.add_job_options(parser)
@@ -26,14 +28,12 @@ def add_parser(commands: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from d2t.runtime.catalogue import reports
-    from d2t.runtime.catalogue.joins import Tally, tally_joins
     from d2t.runtime.catalogue.pins import with_pins
 
     output, tally = arguments.output, Tally()
     named_html = output is not None and output.suffix.lower() in (".html", ".htm")
-    options.refuse_to_overwrite(output, arguments.records, arguments.template)
-    options.refuse_to_overwrite(arguments.pins, arguments.records)
+    refuse_to_overwrite(output, arguments.records, arguments.template)
+    refuse_to_overwrite(arguments.pins, arguments.records)
 
     # The outputs are opened first, so that a bad path shows before a long run and not after it.
     with options.catalogue(arguments) as catalogue, open_output(output) as report:

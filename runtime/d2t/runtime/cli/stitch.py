@@ -4,25 +4,25 @@ import argparse
 import sys
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
+from d2t.runtime.catalogue import batch
+from d2t.runtime.catalogue.failures import counted
+from d2t.runtime.catalogue.lines import WriteLines
 from d2t.runtime.cli import catalogue_options as options
-from d2t.runtime.cli.program import ALL_DONE, SOME_FAILED
+from d2t.runtime.cli.options import add_output_option, refuse_to_overwrite
+from d2t.runtime.cli.program import ALL_DONE, SOME_FAILED, Commands
 from d2t.runtime.errors import D2TError
 from d2t.runtime.files import LineFormat, choose_format
 from d2t.runtime.files.formats import FORMATS
+from d2t.runtime.files.opening import can_reread
 from d2t.runtime.files.output import is_stream
-from d2t.runtime.files.text import can_reread
-
-if TYPE_CHECKING:
-    from d2t.runtime.catalogue.batch import Totals
 
 
-def add_parser(commands: Any) -> None:
+def add_parser(commands: Commands) -> None:
     parser = commands.add_parser(
         "stitch", help="write a text for each record", description="Write a text for each record."
     )
-    parser.add_argument("-o", "--output", type=Path, metavar="OUT", help="the file to write (default: standard output)")
+    add_output_option(parser)
     parser.add_argument("--format", choices=FORMATS, help="default: by OUT's extension, or text")
     parser.add_argument(
         "--keep", action="append", default=[], metavar="COLUMNS", help="input columns to copy out, such as id,name"
@@ -33,12 +33,10 @@ def add_parser(commands: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from d2t.runtime.catalogue import batch
-    from d2t.runtime.catalogue.lines import WriteLines
 
     output, started = arguments.output, time.monotonic()
     format_name, to_file = choose_format(arguments.format, output), not is_stream(output)
-    options.refuse_to_overwrite(output, arguments.records, arguments.template)
+    refuse_to_overwrite(output, arguments.records, arguments.template)
     keep = [name.strip() for names in arguments.keep for name in names.split(",") if name.strip()]
 
     with options.catalogue(arguments, keep) as catalogue:
@@ -49,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
         runner = options.runner(arguments, bar_fits=to_file or not sys.stdout.isatty())
         header = line_format.header(to_file=to_file)
         if to_file:
-            identity = batch.identify(job, arguments.records, options.reading(arguments), line_format)
+            identity = batch.identify(job, arguments.records, options.read_options(arguments), line_format)
             totals = batch.write_file(job, catalogue.source, runner, output, header, identity, arguments.resume)
             print(_receipt(totals, output, time.monotonic() - started), file=sys.stderr)
         else:
@@ -60,8 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
     return SOME_FAILED if totals.failures.count else ALL_DONE
 
 
-def _receipt(totals: "Totals", output: Path, seconds: float) -> str:
-    from d2t.runtime.catalogue.failures import counted
+def _receipt(totals: batch.Totals, output: Path, seconds: float) -> str:
 
     resumed = f", resuming after row {totals.resumed_rows:,}" if totals.resumed_rows else ""
     return (

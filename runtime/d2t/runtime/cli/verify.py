@@ -6,14 +6,16 @@ from itertools import repeat
 from pathlib import Path
 from typing import Any
 
-from d2t.runtime.cli.program import ALL_DONE, SOME_FAILED
+from d2t.runtime.cli.program import ALL_DONE, SOME_FAILED, Commands
 from d2t.runtime.complete.requests import read_requests
 from d2t.runtime.complete.table import Table
 from d2t.runtime.complete.verification import verify
 from d2t.runtime.errors import D2TError, RecordError
+from d2t.runtime.files import open_records
+from d2t.runtime.files.formats import one_line
 
 
-def add_parser(commands: Any) -> None:
+def add_parser(commands: Commands) -> None:
     parser = commands.add_parser("verify", help="recheck completions' citations against their tables, with no model")
     parser.add_argument("completions", metavar="COMPLETIONS", help="JSON Lines from complete, or - for standard input")
     tables = parser.add_mutually_exclusive_group(required=True)
@@ -24,8 +26,6 @@ def add_parser(commands: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from d2t.runtime.files import open_records
-    from d2t.runtime.files.formats import one_line
 
     tables, position, table = _tables(arguments), 0, None
     checked = unsound = 0

@@ -3,12 +3,12 @@
 from d2t.runtime.files.formats import LineFormat, choose_format
 from d2t.runtime.files.output import open_output
 from d2t.runtime.files.reader import open_records, read_table
-from d2t.runtime.files.source import Reading, Record, Shown, Source, field_key
+from d2t.runtime.files.source import ReadOptions, Record, Shown, Source, field_key
 from d2t.runtime.files.text import open_text
 
 __all__ = [
     "LineFormat",
-    "Reading",
+    "ReadOptions",
     "Record",
     "Shown",
     "Source",

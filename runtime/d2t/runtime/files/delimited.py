@@ -10,41 +10,29 @@ from typing import TextIO
 from d2t.runtime.errors import RecordError
 from d2t.runtime.files import limits
 from d2t.runtime.files.grid import TOP_LINES, Line, read_grid
-from d2t.runtime.files.source import Reading, Source
-from d2t.runtime.files.text import undecoded
+from d2t.runtime.files.source import ReadOptions, Source
+from d2t.runtime.files.text import bounded_lines, undecoded
 
 _DELIMITERS = "\t;,|"  # a tie goes to the one that values are least likely to hold
 _DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)  # Excel's first line
 _ROW_LINES = 10_000  # an open quote is given up after this many
 
 
-def read_delimited(start: str, text: TextIO, name: str, reading: Reading) -> Source:
+def read_delimited(start: str, text: TextIO, name: str, options: ReadOptions) -> Source:
     """Read `start`, which has been taken from `text` already, and then the rest."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.ROW))
     lines = bounded_lines(start, text, limits.ROW)
     top = list(islice(lines, 4 * TOP_LINES))
     if declared := top and _DECLARED.fullmatch(top[0]):
         top[0] = "\n"
-    delimiter = reading.delimiter or (declared[1] if declared else _likeliest_delimiter(top, reading))
-    source = read_grid(_rows(chain(top, lines), delimiter, name), name, reading, ragged=False)
+    delimiter = options.delimiter or (declared[1] if declared else _likeliest_delimiter(top, options))
+    source = read_grid(_rows(chain(top, lines), delimiter, name), name, options, ragged=False)
     source.delimiter = delimiter
     return source
 
 
-def bounded_lines(start: str, text: TextIO, limit: int) -> Iterator[str]:
-    """Each line. Of one that is over `limit`, only enough is kept to show that it is."""
-    *whole, part = start.split("\n")
-    yield from (line + "\n" for line in whole)
-    line = part + text.readline(limit + 1)
-    while line:
-        yield line
-        while len(line) > limit and not line.endswith("\n"):
-            line = text.readline(limit + 1)
-        line = text.readline(limit + 1)
-
-
-def _likeliest_delimiter(top: list[str], reading: Reading) -> str:
-    if len(reading.wanted) == 1 and reading.matches(top[:1]):
+def _likeliest_delimiter(top: list[str], options: ReadOptions) -> str:
+    if len(options.wanted) == 1 and options.matches(top[:1]):
         return ","  # the header is one name, so a semicolon below it is part of a value
     return max(_DELIMITERS, key=lambda delimiter: _fit(top, delimiter))
 

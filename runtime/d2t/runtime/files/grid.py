@@ -6,20 +6,20 @@ from itertools import chain, islice
 
 from d2t.runtime.errors import D2TError, RecordError
 from d2t.runtime.files import limits
-from d2t.runtime.files.source import Reading, Record, Source
+from d2t.runtime.files.source import ReadOptions, Record, Source
 
 Line = tuple[int, list[str] | RecordError]  # a row that is not blank, with its number in the file
 TOP_LINES = 50
 
 
-def read_grid(lines: Iterator[Line], name: str, reading: Reading, *, ragged: bool) -> Source:
+def read_grid(lines: Iterator[Line], name: str, options: ReadOptions, *, ragged: bool) -> Source:
     """`ragged` says that the format leaves out empty cells at the end of a row."""
-    top = list(islice(lines, TOP_LINES + (reading.header_row or 0)))
+    top = list(islice(lines, TOP_LINES + (options.header_row or 0)))
     if not top:
         raise D2TError(f"{name} is empty. It needs a header that names the columns, and a row for each record.")
-    index = find_header(top, reading)
+    index = find_header(top, options)
     if index is None:
-        raise D2TError(f"{name} has nothing in row {reading.header_row}. Give --header-row the header's row, from 1.")
+        raise D2TError(f"{name} has nothing in row {options.header_row}. Give --header-row the header's row, from 1.")
     names = top[index][1]
     if isinstance(names, RecordError):
         raise D2TError(f"{name}: the header cannot be read: {names}.")
@@ -36,11 +36,11 @@ def read_grid(lines: Iterator[Line], name: str, reading: Reading, *, ragged: boo
     return Source(name, header, columns, body, title)
 
 
-def find_header(top: list[Line], reading: Reading) -> int | None:
-    if reading.header_row is not None:
-        return next((index for index, (number, _) in enumerate(top) if number == reading.header_row), None)
-    matches = [reading.matches(_cells(cells)) for _, cells in top]
-    if max(matches) >= (1 if len(reading.wanted) == 1 else 2):
+def find_header(top: list[Line], options: ReadOptions) -> int | None:
+    if options.header_row is not None:
+        return next((index for index, (number, _) in enumerate(top) if number == options.header_row), None)
+    matches = [options.matches(_cells(cells)) for _, cells in top]
+    if max(matches) >= (1 if len(options.wanted) == 1 else 2):
         return matches.index(max(matches))
     filled = [_filled(cells) for _, cells in top]
     return next(index for index in range(len(top)) if not _is_title(filled[index], filled[index + 1 :]))

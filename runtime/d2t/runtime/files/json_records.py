@@ -8,9 +8,8 @@ from typing import Any, TextIO
 
 from d2t.runtime.errors import D2TError, RecordError
 from d2t.runtime.files import limits
-from d2t.runtime.files.delimited import bounded_lines
 from d2t.runtime.files.source import SAMPLE_ROWS, Record, Source
-from d2t.runtime.files.text import undecoded
+from d2t.runtime.files.text import bounded_lines, undecoded
 
 # Numbers keep their spelling. NaN is how pandas writes a missing value.
 _DECODER = json.JSONDecoder(

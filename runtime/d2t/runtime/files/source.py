@@ -22,7 +22,10 @@ def field_key(name: str) -> str:
 
 
 class Shown(str):
-    """A workbook cell as it is shown. Filters and arithmetic use `value`, so nothing is ambiguous."""
+    """A workbook cell as it is shown. Filters and arithmetic use `value`, so nothing is ambiguous.
+
+    Cells that look alike may hold different values, and caches must tell them apart. For the text alone, use `str`.
+    """
 
     value: Decimal | datetime.date
 
@@ -32,9 +35,18 @@ class Shown(str):
         shown.value = value
         return shown
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Shown) and (str(self), self.value) == (str(other), other.value)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash((str(self), self.value))
+
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """How to read a file. Whatever is left out is worked out from the file."""
 
     encoding: str | None = None

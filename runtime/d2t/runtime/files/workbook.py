@@ -20,7 +20,7 @@ from d2t.runtime.errors import D2TError, RecordError
 from d2t.runtime.files import limits
 from d2t.runtime.files.grid import TOP_LINES, Line, find_header, read_grid
 from d2t.runtime.files.number_formats import show_number, show_time
-from d2t.runtime.files.source import Reading, Shown, Source, field_key
+from d2t.runtime.files.source import ReadOptions, Shown, Source, field_key
 
 # What openpyxl, and the zip and XML parsers under it, raise for a file that is not a sound workbook.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, SyntaxError, LookupError, TypeError, ValueError, OSError)
@@ -29,7 +29,7 @@ _EPOCH = datetime.date(1899, 12, 30)
 
 
 @contextmanager
-def open_workbook(file: IO[bytes], name: str, reading: Reading) -> Iterator[Source]:
+def open_workbook(file: IO[bytes], name: str, options: ReadOptions) -> Iterator[Source]:
     with ExitStack() as stack:
         stack.enter_context(warnings.catch_warnings())
         warnings.filterwarnings("ignore", module="openpyxl")  # of styles and extensions, which hold no values
@@ -48,18 +48,18 @@ def open_workbook(file: IO[bytes], name: str, reading: Reading) -> Iterator[Sour
             sheets = book(results=False).worksheets
             lengths = {sheet.title: sheet.max_row for sheet in sheets}
         visible = [sheet.title for sheet in sheets if sheet.sheet_state == "visible"] or list(lengths)
-        if reading.sheet is not None:
-            title = _named_sheet(list(lengths), reading.sheet, name)
+        if options.sheet is not None:
+            title = _named_sheet(list(lengths), options.sheet, name)
         elif visible:
-            title = max(visible, key=lambda title: _promise(list(islice(lines(title), TOP_LINES)), reading))
+            title = max(visible, key=lambda title: _promise(list(islice(lines(title), TOP_LINES)), options))
         else:
             raise D2TError(f"{name} has no worksheet. Save the records on one.")
 
         with _reported(name):
             merges = _merges(book(results=False)[title])
-        source = read_grid(_unmerged(lines(title), merges), name, reading, ragged=True)
+        source = read_grid(_unmerged(lines(title), merges), name, options, ragged=True)
         source.estimate_rows = lambda rows_read: lengths[title]
-        if reading.sheet is None and len(visible) > 1:
+        if options.sheet is None and len(visible) > 1:
             source.notes.append(f"{name} has {len(visible)} sheets. Reading '{title}'; --sheet chooses another.")
         yield source
 
@@ -71,12 +71,12 @@ def _named_sheet(titles: list[str], wanted: str, name: str) -> str:
     return wanted if wanted in found else found[0]
 
 
-def _promise(top: list[Line], reading: Reading) -> tuple[int, bool, bool]:
+def _promise(top: list[Line], options: ReadOptions) -> tuple[int, bool, bool]:
     """Ranks a sheet: by the wanted fields that it has, then by holding a table and not just notes."""
-    index = find_header(top, reading) if top else None
+    index = find_header(top, options) if top else None
     if index is None or isinstance(header := top[index][1], RecordError):
         return 0, False, False
-    return reading.matches(header), index + 1 < len(top) and sum(map(bool, header)) > 1, True
+    return options.matches(header), index + 1 < len(top) and sum(map(bool, header)) > 1, True
 
 
 def _lines(sheet: Any, results_sheet: Callable[[], Any], name: str) -> Iterator[Line]:

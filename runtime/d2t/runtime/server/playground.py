@@ -12,7 +12,7 @@ from d2t.runtime.catalogue.draft import draft_template
 from d2t.runtime.catalogue.records import open_catalogue
 from d2t.runtime.complete.table import Table
 from d2t.runtime.errors import D2TError, RecordError
-from d2t.runtime.files import LineFormat, Reading, Record, Source, field_key, open_records
+from d2t.runtime.files import LineFormat, ReadOptions, Record, Source, field_key, open_records
 from d2t.runtime.server.api import fields_of, parse_template, refuse_vast_output
 from d2t.runtime.server.bodies import parse, validate
 from d2t.runtime.server.editing import line_of_error, with_pin
@@ -114,7 +114,7 @@ def _read(job: _Job, most: int) -> _Rows:
     refuse_vast_output(job.template, job.file.unpacked_size)
     with job.file.stored() as path:
         try:
-            with open_catalogue(path, parse_template(job.template), Reading()) as catalogue:
+            with open_catalogue(path, parse_template(job.template), ReadOptions()) as catalogue:
                 return _Rows(catalogue.source, list(islice(catalogue.source, most)), catalogue.template)
         except D2TError as error:
             with open_records(path) as source:  # If the file was at fault, this raises too.

@@ -8,7 +8,8 @@ from babel.dates import format_datetime
 from dateutil import parser
 
 from d2t.runtime.errors import RecordError
-from d2t.runtime.stitch.values import Exact, quoted
+from d2t.runtime.files import Shown
+from d2t.runtime.stitch.values import quoted
 
 _YEAR = re.compile(r"(?<![\d:])\d{4}(?![\d:])|^\d{8}(?!\d)")
 _LITERAL = re.compile(r"'[^']*'")
@@ -19,7 +20,7 @@ _FILLERS = datetime(2000, 1, 1), datetime(2004, 12, 28)
 def readings(text: str, order: str | None) -> list[datetime]:
     """Each moment that `text` may mean; none if it is not a date."""
     with suppress(ValueError):
-        return [datetime.fromisoformat(str(text.value) if isinstance(text, Exact) else text)]
+        return [datetime.fromisoformat(str(text.value) if isinstance(text, Shown) else text)]
     year = _YEAR.search(text) if len(text) < 100 else None
     if year is None:
         return []

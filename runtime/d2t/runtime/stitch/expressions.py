@@ -17,7 +17,7 @@ from d2t.runtime.errors import D2TError, RecordError
 from d2t.runtime.files import field_key
 from d2t.runtime.stitch.comparison import compare, holds
 from d2t.runtime.stitch.filters import FILTERS, check_length
-from d2t.runtime.stitch.values import ARITHMETIC, MAX_DIGITS, Nested, Reading, Value, as_text
+from d2t.runtime.stitch.values import ARITHMETIC, MAX_DIGITS, Nested, Notation, Value, as_text
 
 MAX_EXPRESSION = 2000  # characters
 Values = Mapping[str, Value]  # by `field_key`
@@ -41,9 +41,9 @@ _PRESENCE = {"defined": True, "undefined": False, "none": False}
 class Expression:
     """Raises D2TError if `source` is bad, and RecordError from `evaluate` if a value is."""
 
-    def __init__(self, source: str, reading: Reading) -> None:
+    def __init__(self, source: str, notation: Notation) -> None:
         self.fields: dict[str, str] = {}  # each field's key, and its name as the template spells it
-        self._reading = reading
+        self._notation = notation
         if len(source) > MAX_EXPRESSION:
             raise D2TError(f"it is longer than {MAX_EXPRESSION:,} characters, the limit for an expression")
         try:
@@ -85,11 +85,11 @@ class Expression:
             case nodes.Compare():
                 return self._comparison(node)
             case nodes.BinExpr(operator=symbol, left=left, right=right):
-                number, operate = self._reading.number, _OPERATORS[symbol]
+                number, operate = self._notation.number, _OPERATORS[symbol]
                 return self._strict(lambda a, b: operate(number(a), number(b)), left, right)
             case nodes.UnaryExpr(operator=symbol, node=operand):
                 sign = ARITHMETIC.minus if symbol == "-" else ARITHMETIC.plus
-                return self._strict(lambda value: sign(self._reading.number(value)), operand)
+                return self._strict(lambda value: sign(self._notation.number(value)), operand)
             case nodes.Concat(nodes=parts):
                 return self._strict(_concatenate, *parts)
             case nodes.Getattr(node=owner, attr=attribute):
@@ -121,16 +121,16 @@ class Expression:
     def _filter(self, name: str, subject: nodes.Node, call: nodes.Filter | nodes.Call) -> Evaluate:
         if name not in FILTERS:
             raise D2TError(f"there is no filter '{name}'{suggestion(name, FILTERS)}")
-        function, reading = FILTERS[name], self._reading
+        function, notation = FILTERS[name], self._notation
         named = {str(keyword.key): keyword.value for keyword in call.kwargs}
         try:
-            bound = signature(function).bind(reading, subject, *call.args, **named).arguments
+            bound = signature(function).bind(notation, subject, *call.args, **named).arguments
         except TypeError as error:
             raise D2TError(f"the filter '{name}' has the wrong arguments ({error})") from None
         names, arguments = list(bound)[2:], list(bound.values())[2:]
 
         def apply(value: Value, *given: Value) -> Value:
-            return function(reading, value, **dict(zip(names, given, strict=True)))
+            return function(notation, value, **dict(zip(names, given, strict=True)))
 
         if not call.dyn_args and not call.dyn_kwargs and all(isinstance(given, nodes.Const) for given in arguments):
             sample = nodes.Const("2000-01-01" if name == "date" else "1")
@@ -140,7 +140,7 @@ class Expression:
                 raise D2TError(str(error)) from None
             constants = {name: self._compile(given)({}) for name, given in zip(names, arguments, strict=True)}
             if None not in constants.values():
-                operand, bound_filter = self._compile(subject), partial(function, reading, **constants)
+                operand, bound_filter = self._compile(subject), partial(function, notation, **constants)
                 return lambda values: None if (value := operand(values)) is None else bound_filter(value)
         return self._strict(apply, subject, *arguments)
 
@@ -150,7 +150,7 @@ class Expression:
 
         def evaluate(values: Values) -> Value:
             for left, relation, right in links:
-                if not (answer := compare(self._reading, left(values), relation, right(values))):
+                if not (answer := compare(self._notation, left(values), relation, right(values))):
                     return answer
             return True
 

@@ -1,4 +1,4 @@
-"""The filters of the template language. Each takes the data's `Reading`, a value, and its own arguments."""
+"""The filters of the template language. Each takes the data's `Notation`, a value, and its own arguments."""
 
 from collections.abc import Callable
 from decimal import Decimal
@@ -11,7 +11,7 @@ from jinja2 import filters as jinja
 
 from d2t.runtime.errors import RecordError
 from d2t.runtime.stitch.dates import format_date
-from d2t.runtime.stitch.values import ARITHMETIC, Reading, Value, as_text, quoted, rounded, shortened
+from d2t.runtime.stitch.values import ARITHMETIC, Notation, Value, as_text, quoted, rounded, shortened
 
 MAX_TEXT = 1_000_000  # characters that an expression may build
 _MAX_DECIMALS = 20
@@ -19,32 +19,32 @@ _SCALES = ("", " thousand", " million", " billion", " trillion")
 _english = inflect.engine()
 
 
-def number(reading: Reading, value: Value, decimals: Value = None) -> str:
-    amount = reading.number(value)
+def number(notation: Notation, value: Value, decimals: Value = None) -> str:
+    amount = notation.number(value)
     return f"{shortened(amount, 2) if decimals is None else rounded(amount, _decimals(decimals)):,f}"
 
 
-def compact(reading: Reading, value: Value, decimals: Value = Decimal(1)) -> str:
+def compact(notation: Notation, value: Value, decimals: Value = Decimal(1)) -> str:
     for power, scale in enumerate(_SCALES):
         # Rounding comes before the choice of scale, or 999,999,950 would be "1,000 million".
-        amount = rounded(reading.number(value).scaleb(-3 * power, ARITHMETIC), _decimals(decimals))
+        amount = rounded(notation.number(value).scaleb(-3 * power, ARITHMETIC), _decimals(decimals))
         written = f"{amount.normalize(ARITHMETIC):,f}{scale}"
         if abs(amount) < 1000:
             break
     return written
 
 
-def percent(reading: Reading, value: Value, decimals: Value = None) -> str:
+def percent(notation: Notation, value: Value, decimals: Value = None) -> str:
     if isinstance(value, str) and value.endswith("%"):
-        amount = reading.number(value[:-1].rstrip())
+        amount = notation.number(value[:-1].rstrip())
     else:
-        amount = shortened(reading.number(value).scaleb(2, ARITHMETIC), 1).normalize(ARITHMETIC)
-    return f"{number(reading, amount, decimals)}%"
+        amount = shortened(notation.number(value).scaleb(2, ARITHMETIC), 1).normalize(ARITHMETIC)
+    return f"{number(notation, amount, decimals)}%"
 
 
-def currency(reading: Reading, value: Value, code: Value, decimals: Value = None) -> str:
+def currency(notation: Notation, value: Value, code: Value, decimals: Value = None) -> str:
     symbol, digits, other_signs = _currency(as_text(code))
-    amount = reading.number(value)
+    amount = notation.number(value)
     if isinstance(value, str) and not other_signs.isdisjoint(value):
         raise RecordError(f"{quoted(value)} is not in {code}")
     if decimals is not None:
@@ -55,48 +55,48 @@ def currency(reading: Reading, value: Value, code: Value, decimals: Value = None
     return f"{'-' if amount < 0 else ''}{symbol}{amount.copy_abs():,f}"
 
 
-def ordinal(reading: Reading, value: Value) -> str:
-    amount = reading.number(value)
+def ordinal(notation: Notation, value: Value) -> str:
+    amount = notation.number(value)
     if amount != amount.to_integral_value() or amount < 0:
         raise RecordError(f"{quoted(value)} is not a whole number from 0 up, so it has no ordinal")
     return _english.ordinal(str(int(amount)))
 
 
-def words(reading: Reading, value: Value) -> str:
+def words(notation: Notation, value: Value) -> str:
     if isinstance(value, str) and value[:-2].isdecimal() and value[-2:] in ("st", "nd", "rd", "th"):
-        return _english.ordinal(words(reading, value[:-2]))
+        return _english.ordinal(words(notation, value[:-2]))
     try:
-        return str(_english.number_to_words(as_text(reading.number(value)))).replace(",", "")
+        return str(_english.number_to_words(as_text(notation.number(value)))).replace(",", "")
     except inflect.NumOutOfRangeError as error:
         raise RecordError(f"{quoted(value)} is too large to write in words") from error
 
 
-def quantity(reading: Reading, value: Value, noun: Value, plural: Value = None) -> str:
-    amount, singular = number(reading, value), as_text(noun)
+def quantity(notation: Notation, value: Value, noun: Value, plural: Value = None) -> str:
+    amount, singular = number(notation, value), as_text(noun)
     return f"{amount} {singular if amount == '1' else as_text(plural or _plural(singular))}"
 
 
-def series(reading: Reading, value: Value, separator: Value = None, conjunction: Value = "and") -> str | None:
-    items = value if isinstance(value, tuple) else split(reading, value, separator) if separator else (value,)
+def series(notation: Notation, value: Value, separator: Value = None, conjunction: Value = "and") -> str | None:
+    items = value if isinstance(value, tuple) else split(notation, value, separator) if separator else (value,)
     *others, last = [as_text(item) for item in items] or [""]
     return f"{', '.join(others)} {as_text(conjunction)} {last}" if others else last or None
 
 
-def date(reading: Reading, value: Value, pattern: Value = "d MMMM y") -> str:
-    return format_date(as_text(value), as_text(pattern), reading.dates)
+def date(notation: Notation, value: Value, pattern: Value = "d MMMM y") -> str:
+    return format_date(as_text(value), as_text(pattern), notation.dates)
 
 
-def split(_: Reading, value: Value, separator: Value = None) -> tuple[Value, ...]:
+def split(_: Notation, value: Value, separator: Value = None) -> tuple[Value, ...]:
     return tuple(filter(None, map(str.strip, as_text(value).split(as_text(separator) if separator else None))))
 
 
-def replace(_: Reading, value: Value, old: Value, new: Value) -> str:
+def replace(_: Notation, value: Value, old: Value, new: Value) -> str:
     text, old, new = map(as_text, (value, old, new))
     check_length(len(text) + text.count(old) * (len(new) - len(old)))
     return text.replace(old, new)
 
 
-def join(_: Reading, value: Value, separator: Value = "") -> str:
+def join(_: Notation, value: Value, separator: Value = "") -> str:
     items, separator = [as_text(item) for item in _items(value)], as_text(separator)
     check_length(sum(len(item) + len(separator) for item in items))
     return separator.join(items)
@@ -136,7 +136,7 @@ def _on_text(change: Callable[[str], Value]) -> Callable[..., Value]:
 
 
 def _on_numbers(combine: Callable[[list[Decimal]], Any]) -> Callable[..., Value]:
-    return lambda reading, value: combine([reading.number(item) for item in _as_list(value)])
+    return lambda notation, value: combine([notation.number(item) for item in _as_list(value)])
 
 
 def _as_list(value: Value) -> tuple[Value, ...]:
@@ -168,10 +168,10 @@ FILTERS: dict[str, Callable[..., Value]] = {
     "length": lambda _, value: Decimal(len(_items(value))),
     "first": lambda _, value: next(iter(_items(value)), None),
     "last": lambda _, value: next(reversed(_items(value)), None),
-    "float": lambda reading, value: reading.number(value),
-    "int": lambda reading, value: Decimal(int(reading.number(value))),
-    "abs": lambda reading, value: reading.number(value).copy_abs(),
-    "round": lambda reading, value, decimals=Decimal(0): rounded(reading.number(value), _decimals(decimals)),
+    "float": lambda notation, value: notation.number(value),
+    "int": lambda notation, value: Decimal(int(notation.number(value))),
+    "abs": lambda notation, value: notation.number(value).copy_abs(),
+    "round": lambda notation, value, decimals=Decimal(0): rounded(notation.number(value), _decimals(decimals)),
     "min": _on_numbers(min),
     "max": _on_numbers(max),
     "sum": _on_numbers(sum),

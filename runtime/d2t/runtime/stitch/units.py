@@ -7,16 +7,16 @@ from functools import lru_cache
 from d2t.runtime.errors import D2TError, RecordError
 from d2t.runtime.stitch.comparison import holds
 from d2t.runtime.stitch.expressions import Expression, Values
-from d2t.runtime.stitch.values import Reading, Value, as_text, as_typed
+from d2t.runtime.stitch.values import Notation, Value, as_text, as_typed
 from d2t.runtime.stitch.wording import Phrase, Segment, settle_phrase
 
 _BRACES = re.compile(r"""\{\{|\}\}|\{((?:[^{}'"]|'[^']*'|"[^"]*")*+)\}|[{}]""")
 
 
 class Candidate:
-    def __init__(self, say: str, when: str | None, reading: Reading) -> None:
-        self.when = None if when is None else _expression(when, f'when = "{when}"', reading)
-        self._parts = list(_parse(say, reading))
+    def __init__(self, say: str, when: str | None, notation: Notation) -> None:
+        self.when = None if when is None else _expression(when, f'when = "{when}"', notation)
+        self._parts = list(_parse(say, notation))
         if not say.strip():
             raise D2TError("a candidate is empty. Give it words or a slot; a unit that has no values is left out")
         expressions = [part for part in (self.when, *self._parts) if isinstance(part, Expression)]
@@ -71,14 +71,14 @@ def _written(value: Value, slot: Expression) -> str:
         raise RecordError(f"{', '.join(slot.fields.values())}: {error}") from None
 
 
-def _expression(source: str, shown: str, reading: Reading) -> Expression:
+def _expression(source: str, shown: str, notation: Notation) -> Expression:
     try:
-        return Expression(source, reading)
+        return Expression(source, notation)
     except D2TError as error:
         raise D2TError(f"{shown[:80]}: {error}") from None
 
 
-def _parse(say: str, reading: Reading) -> Iterator[Segment | Expression]:
+def _parse(say: str, notation: Notation) -> Iterator[Segment | Expression]:
     words, position = "", 0
     for found in _BRACES.finditer(say):
         words += say[position : found.start()]
@@ -89,7 +89,7 @@ def _parse(say: str, reading: Reading) -> Iterator[Segment | Expression]:
             raise D2TError(f"the '{found[0]}' at character {position} has no partner. To write a brace, double it")
         else:
             yield from _own_words(words)
-            yield _expression(found[1], found[0], reading)
+            yield _expression(found[1], found[0], notation)
             words = ""
     if doubled := re.search(r"\{\{\s*(\w+)[^{}]*\}\}", say):
         raise D2TError(f"{doubled[0]} has double braces, and a slot has single ones: {{{doubled[1]}}}")

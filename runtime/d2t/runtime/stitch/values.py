@@ -38,18 +38,6 @@ class Nested(dict[str, "Value"]):
         return hash(tuple(self.items()))
 
 
-class Exact(str):
-    """A workbook's cell: it is written as it was shown, and reckoned with as the number or date that it holds."""
-
-    value: Decimal | date
-
-    def __eq__(self, other: object) -> bool:
-        return super().__eq__(other) is True and self.value == getattr(other, "value", None)
-
-    def __hash__(self) -> int:
-        return hash((str(self), self.value))
-
-
 # None is "no value". Decimal and bool come only from expressions.
 Value: TypeAlias = "str | Decimal | bool | tuple[Value, ...] | Nested | None"
 
@@ -60,10 +48,7 @@ def as_typed(value: object, missing: Collection[str], depth: int = 0) -> Value:
         text = value.strip()
         if not text or (missing and text.casefold() in missing):
             return None
-        if isinstance(value, Shown):
-            text = Exact(text)
-            text.value = value.value
-        return text
+        return value if isinstance(value, Shown) else text
     if depth > MAX_NESTING:
         raise RecordError(f"its lists and objects nest more than {MAX_NESTING} deep")
     if isinstance(value, Mapping):
@@ -115,7 +100,7 @@ def quoted(value: Value) -> str:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Notation:
     """How the data spells what could be read in two ways."""
 
     decimal: str = "."
@@ -126,7 +111,7 @@ class Reading:
             return value
         if not isinstance(value, str):
             raise RecordError(f"{quoted(value)} is not a number")
-        if isinstance(value, Exact) and isinstance(value.value, Decimal):
+        if isinstance(value, Shown) and isinstance(value.value, Decimal):
             return value.value
         if len(value) <= MAX_DIGITS and (value.replace(".", "", 1) if self.decimal == "." else value).isdecimal():
             return Decimal(value)
