@@ -8,11 +8,11 @@ from contextlib import ExitStack, closing
 from http.client import HTTPConnection
 
 import pytest
-import uvicorn
 
 from d2t.runtime import Stitcher, Template
 from d2t.runtime.server.app import create_app
 from d2t.runtime.server.models import Models
+from d2t.runtime.server.serving import create_server
 from d2t.runtime.server.settings import Settings
 
 TEMPLATES = {name: Template.parse(f'[units]\na = "{{a}}"\nb = "{name}"') for name in ("pub", "inn")}
@@ -49,8 +49,8 @@ class Rig:
     def __init__(self, stack, stitcher, connect, **settings):
         self._stack, self.gate = stack, Gated(stitcher)
         models = stack.enter_context(closing(Models(self.gate, None, batch_size=8)))
-        app = create_app(models, Settings(TEMPLATES, **settings))
-        server = uvicorn.Server(uvicorn.Config(app, interface="asgi3", log_config=None))
+        settings = Settings(TEMPLATES, **settings)
+        server = create_server(create_app(models, settings), settings)
         listener = socket.create_server(("127.0.0.1", 0))
         thread = threading.Thread(target=server.run, args=([listener],))
         self.client = connect(f"http://127.0.0.1:{listener.getsockname()[1]}")
@@ -143,12 +143,22 @@ def test_large_requests_leave_room_for_small_ones(rig_with, body, size):
 
 
 def test_a_body_that_never_arrives_gives_up_its_place(rig_with):
-    rig = rig_with(max_queue=1, body_seconds=0.1)
+    rig = rig_with(max_queue=1, client_seconds=1)
     rig.gate.allow()
     stalled = rig.open()
     stalled.request("POST", "/v1/stitch", b"{", {"Content-Length": "100"})
     assert stalled.getresponse().status == 408
     assert rig.client.results("stitch", **UNITS)
+
+
+def test_a_wait_for_the_model_is_not_held_against_the_client(rig_with):
+    rig = rig_with(client_seconds=1)
+    patient = rig.open()
+    patient.request("POST", "/v1/stitch", json.dumps(UNITS))
+    with socket.create_connection(("127.0.0.1", rig.client.port), timeout=60) as later:
+        assert later.recv(1) == b""
+    rig.gate.allow()
+    assert results(patient)
 
 
 def test_a_fault_in_one_request_spares_its_batch_mates(rig_with):

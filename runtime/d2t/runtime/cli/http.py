@@ -10,22 +10,24 @@ from collections.abc import Sequence
 from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from d2t.runtime import Completer, Stitcher
+from d2t.runtime.bundle import MANIFEST
 from d2t.runtime.cli.options import add_model_options
-from d2t.runtime.cli.program import ALL_DONE, positive
+from d2t.runtime.cli.program import ALL_DONE, Commands, positive
 from d2t.runtime.errors import D2TError
+from d2t.runtime.stitch.template import Template
 
 if TYPE_CHECKING:
     from d2t.runtime.server.models import Models
-    from d2t.runtime.stitch.template import Template
 
 KEY_VARIABLE = "D2T_API_KEY"
 _TASKS = ("stitch", "complete")
-_EXTRA = ("fastapi", "uvicorn", "prometheus_client", "cachetools")
+_EXTRA = ("fastapi", "uvicorn", "httptools", "prometheus_client", "cachetools")
 
 
-def add_parser(commands: Any) -> None:
+def add_parser(commands: Commands) -> None:
     parser = commands.add_parser(
         "http",
         help="serve over HTTP, with a playground",
@@ -65,25 +67,24 @@ def run(arguments: argparse.Namespace) -> int:
             "In d2t's folder, run: pip install '.[server]'"
         )
     from d2t.runtime.server.app import create_app
-    from d2t.runtime.server.serving import listen, serve
+    from d2t.runtime.server.serving import create_server, listen, serve
     from d2t.runtime.server.settings import Settings
 
     templates, max_body = _templates(arguments.template), arguments.max_body * 1_000_000
     settings = Settings(templates, arguments.playground, _key(), max_body, arguments.max_queue)
     with closing(_models(arguments)) as models:
-        app = create_app(models, settings)
+        server = create_server(create_app(models, settings), settings)
         with listen(arguments.host, arguments.port) as listener:
             host, port = listener.getsockname()[:2]
             if not (settings.key or ipaddress.ip_address(host).is_loopback):
                 print(f"Anybody who can reach {host} can use this server. Set {KEY_VARIABLE}.", file=sys.stderr)
             url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
             named = f" Templates: {', '.join(templates)}." if templates else ""
-            serve(app, listener, f"Ready at {url}{' (open it in a browser)' * settings.playground}.{named}")
+            serve(server, listener, f"Ready at {url}{' (open it in a browser)' * settings.playground}.{named}")
     return ALL_DONE
 
 
-def _templates(paths: Sequence[Path]) -> dict[str, "Template"]:
-    from d2t.runtime.stitch.template import Template
+def _templates(paths: Sequence[Path]) -> dict[str, Template]:
 
     by_name: dict[str, Path] = {}
     for path in paths:
@@ -100,7 +101,6 @@ def _key() -> str | None:
 
 
 def _models(arguments: argparse.Namespace) -> "Models":
-    from d2t.runtime import Completer, Stitcher
     from d2t.runtime.server.models import Models
 
     tasks, bundles = [arguments.only] if arguments.only else _TASKS, dict[str, Path]()
@@ -117,7 +117,6 @@ def _models(arguments: argparse.Namespace) -> "Models":
 
 
 def _task_of(folder: Path) -> str:
-    from d2t.runtime.bundle import MANIFEST
 
     try:
         return "complete" if json.loads((folder / MANIFEST).read_bytes())["task"] == "complete" else "stitch"

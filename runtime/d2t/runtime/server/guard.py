@@ -70,7 +70,7 @@ class Guard:
                 raise busy()
 
     async def _read(self, request: Request) -> bytearray:
-        body, seconds = bytearray(), self._settings.body_seconds
+        body, seconds = bytearray(), self._settings.client_seconds
         try:
             async with asyncio.timeout(seconds):
                 async for chunk in request.stream():
