@@ -11,21 +11,13 @@ from playwright.sync_api import expect, sync_playwright
 
 FOLDER = Path(__file__).parent
 SERVE = "import sys; from d2t.runtime.cli import main; sys.exit(main())"
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 
 
 def take_pictures(url: str) -> None:
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         chromium = os.environ.get("D2T_CHROMIUM") or shutil.which("chromium")
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
         page = browser.new_page(viewport={"width": 1360, "height": 800}, device_scale_factor=1.5)
         page.goto(url)
         expect(page.locator("#texts li")).to_have_count(8)

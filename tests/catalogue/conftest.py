@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 import time
@@ -7,17 +8,6 @@ import pytest
 
 from d2t.runtime.cli import main
 
-TEMPLATE = """\
-# The shop's wording.
-plans = ["name | kind | colour | price", "name | kind | price | colour"]
-
-[units]
-name = "{name}"
-kind = "{kind}"
-colour = "in {colour}"
-price = "priced at {price | currency('GBP')}"
-"""
-
 
 class Shop:
     """A folder with shop.csv and shop.toml, and ways to run d2t-serve in it."""
@@ -25,9 +15,9 @@ class Shop:
     command = (sys.executable, "-c", "import sys; from d2t.runtime.cli import main; sys.exit(main())")
     stitch = ("stitch", "shop.csv", "--template", "shop.toml")
 
-    def __init__(self, folder, capture):
+    def __init__(self, folder, template, capture):
         self.folder, self._capture, self._started = folder, capture, []
-        self.write("shop.toml", TEMPLATE)
+        shutil.copyfile(template, folder / "shop.toml")
         self.stock(3)
 
     def write(self, name, text):
@@ -70,8 +60,8 @@ class Shop:
 
 
 @pytest.fixture
-def shop(tmp_path, monkeypatch, capfd):
+def shop(tmp_path, shop_toml, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
-    shop = Shop(tmp_path, capfd)
+    shop = Shop(tmp_path, shop_toml, capfd)
     yield shop
     shop.close()

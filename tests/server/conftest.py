@@ -9,16 +9,6 @@ import requests
 
 COMMAND = (sys.executable, "-c", "import sys; from d2t.runtime.cli import main; sys.exit(main())", "http")
 
-SHOP = """\
-plans = ["name | kind | colour | price", "name | kind | price | colour"]
-
-[units]
-name = "{name}"
-kind = "{kind}"
-colour = "in {colour}"
-price = "priced at {price | currency('GBP')}"
-"""
-
 
 class Client(requests.Session):
     """Talks to one server on loopback."""
@@ -56,13 +46,6 @@ def running(*options, key=None):
             process.terminate()
             complaints = process.communicate(timeout=120)[1]
         assert "Traceback" not in complaints, complaints
-
-
-@pytest.fixture(scope="session")
-def shop_toml(tmp_path_factory):
-    path = tmp_path_factory.mktemp("templates") / "shop.toml"
-    path.write_text(SHOP, encoding="utf-8")
-    return path
 
 
 @pytest.fixture(scope="package")
