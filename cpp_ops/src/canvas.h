@@ -15,6 +15,8 @@ constexpr int32_t ANCHOR = 1;       // stands for the user's own text
 constexpr int32_t PLACEHOLDER = 2;
 constexpr int32_t FIRST_PIECE = 3;  // the lexicon starts here
 
+constexpr float SURE = 0.8f;  // Seeing its neighbours hardly ever changes a piece that is this likely.
+
 struct Choice {
     int32_t index;
     float probability;
@@ -57,10 +59,11 @@ D2T_SHARED Growth grow_join(const int32_t* tokens, const float* counts, int clas
     return growth;
 }
 
-// Whether the placeholder at `position` is surer than the nearest one on each side. Neighbours that are filled at once
-// can clash, so the less sure one waits until it can see the other. The left one wins a tie.
+// Whether the placeholder at `position` is sure, or surer than the nearest one on each side. Neighbours that are filled
+// at once can clash, so the less sure one waits until it can see the other. The left one wins a tie.
 D2T_SHARED bool goes_first(const int32_t* tokens, const Choice* choices, int length, int position) {
     const float own = choices[position].probability;
+    if (own >= SURE) return true;
     int left = position - 1, right = position + 1;
     while (left >= 0 && tokens[left] != PLACEHOLDER) --left;
     while (right < length && tokens[right] != PLACEHOLDER) ++right;

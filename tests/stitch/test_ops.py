@@ -55,7 +55,7 @@ def test_fill_placeholders(seed):
         places = np.flatnonzero(tokens[row] == PLACEHOLDER)
         sureness = [-1, *pieces[row, places].max(-1), -1]
         for index, place in enumerate(places):
-            if sureness[index] < sureness[index + 1] >= sureness[index + 2]:
+            if sureness[index + 1] >= np.float32(0.8) or sureness[index] < sureness[index + 1] >= sureness[index + 2]:
                 tokens[row, place] = FIRST_PIECE + pieces[row, place].argmax()
                 confidence[row, origins[row, place]] *= sureness[index + 1]
     np.testing.assert_array_equal(filled, tokens)

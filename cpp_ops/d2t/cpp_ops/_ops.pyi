@@ -15,7 +15,7 @@ def expand_placeholders(
     """
 
 def fill_placeholders(tokens: Ints, origins: Ints, confidence: Floats, pieces: Floats) -> tuple[Ints, Floats, Ints]:
-    """Fill each placeholder that is surer than its neighbours. Returns tokens, confidence, and how many are left."""
+    """Fill each placeholder that is sure, or surer than its neighbours. Returns tokens, confidence and blanks."""
 
 def copy_mix(vocabulary: Floats, pointer: Floats, gate: Floats, symbols: Ints) -> Floats:
     """The probability of each symbol, written or copied: [rows, classes + source]. A negative symbol is padding."""
