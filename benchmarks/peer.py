@@ -19,12 +19,16 @@ _CONVERTED = Path(__file__).parents[1] / "build" / "t5-small-int8"
 class Peer:
     """t5-small in CTranslate2 int8, greedy, made to write a given number of tokens."""
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, lanes: int = 1) -> None:
+        """With several `lanes`, each takes an equal part of a batch, with `threads` threads of its own."""
         if not (_CONVERTED / "model.bin").exists():
             ctranslate2.converters.TransformersConverter(MODEL).convert(
                 str(_CONVERTED), quantization="int8", force=True
             )
-        self._translator = ctranslate2.Translator(str(_CONVERTED), compute_type="int8", intra_threads=threads)
+        self._translator = ctranslate2.Translator(
+            str(_CONVERTED), compute_type="int8", inter_threads=lanes, intra_threads=threads
+        )
+        self._lanes = lanes
         self._tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
 
     def count(self, text: str) -> int:
@@ -40,7 +44,12 @@ class Peer:
             length = max(1, sum(lengths[row] for row in rows) // len(rows))
             batch = [tokens[row] for row in rows]
             results = self._translator.translate_batch(
-                batch, beam_size=1, min_decoding_length=length, max_decoding_length=length, max_input_length=512
+                batch,
+                max_batch_size=-(-len(batch) // self._lanes),
+                beam_size=1,
+                min_decoding_length=length,
+                max_decoding_length=length,
+                max_input_length=512,
             )
             texts += [self._tokenizer.decoder.decode(result.hypotheses[0]) for result in results]
         return texts

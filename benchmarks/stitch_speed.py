@@ -38,14 +38,17 @@ def main() -> None:
             list(stitcher.stitch_many(unit_lists[start : start + batch_size]))
 
     for batch_size in (1, 32):
-        eager = Stitcher(
-            TorchBackend(model, graphs(model)), model.config.layout, checkpoint.tokenizer, batch_size, False
-        )
+        eager = partial(Stitcher, TorchBackend(model, graphs(model)), model.config.layout, checkpoint.tokenizer)
         jobs: dict[str, Callable[[], object]] = {}
         for threads in THREAD_COUNTS:
             ours = Stitcher.load(arguments.model, threads=threads, batch_size=batch_size, cache=False)
             jobs[f"d2t, {threads}"] = partial(stitch, ours, batch_size)
-            jobs[f"eager PyTorch, {threads}"] = partial(stitch, eager, batch_size, threads)
+            jobs[f"eager PyTorch, {threads}"] = partial(stitch, eager(batch_size, False), batch_size, threads)
+            if threads > 1 and batch_size > 1:
+                side_by_side = eager(batch_size, False, lanes=threads)
+                jobs[f"eager PyTorch, batches side by side, {threads}"] = partial(stitch, side_by_side, batch_size)
+                write = Peer(1, lanes=threads).write
+                jobs[f"CTranslate2, batches side by side, {threads}"] = partial(write, sources, lengths, batch_size)
             jobs[f"CTranslate2, {threads}"] = partial(peers[threads].write, sources, lengths, batch_size)
         report(batch_size, best_rates(jobs, len(unit_lists), arguments.repeats))
 

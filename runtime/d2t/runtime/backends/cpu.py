@@ -1,6 +1,7 @@
 """ONNX Runtime on the CPU."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import onnxruntime as ort
@@ -33,13 +34,18 @@ class HostArrays:
 
 
 class CpuBackend(HostArrays):
-    def __init__(self, bundle: Bundle, threads: int, variant: Variant = Variant.CPU) -> None:
+    def __init__(
+        self, bundle: Bundle, threads: int, variant: Variant = Variant.CPU, profiles: Path | None = None
+    ) -> None:
+        """`profiles` is a folder for ONNX Runtime's timings of each operator."""
         options = session_options(variant)
         options.intra_op_num_threads = threads
         # Each graph has its own thread pool, and one that spins while idle takes cores from the next graph.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._graphs = {}
         for graph in bundle.graphs:
+            if profiles:
+                options.enable_profiling, options.profile_file_prefix = True, str(profiles / graph)
             path = bundle.folder / variant.file(graph)
             session = ort.InferenceSession(path, options, providers=["CPUExecutionProvider"])
             inputs = [entry.name for entry in session.get_inputs()]
