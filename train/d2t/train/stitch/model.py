@@ -1,6 +1,6 @@
 """The text stitch model of Luo et al. (2020): an encoder, a non-causal decoder, a placeholder head and a token head."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 import torch
@@ -130,8 +130,8 @@ class StitchModel(nn.Module):
         self.encoder = Encoder(config, tokenizer.get_vocab_size())
         self.ends = SharedEmbeddings(config, tokenizer) if config.preset == "paper" else LexiconEmbeddings(config)
         self.keys_values = nn.Linear(config.encoder.width, 2 * stack.layers * stack.width)
-        longest_canvas = layout.max_source_tokens + layout.max_units * layout.max_join_pieces
-        self.positions = nn.Embedding(longest_canvas, stack.width)
+        # Sized for an anchor at every token, whichever the layout has.
+        self.positions = nn.Embedding(replace(layout, anchor_every_token=True).max_canvas, stack.width)
         self.norm = nn.LayerNorm(stack.width)
         self.dropout = nn.Dropout(config.dropout)
         self.layers = nn.ModuleList(DecoderLayer(stack, config.dropout) for _ in range(stack.layers))

@@ -14,6 +14,7 @@ from d2t.train.stitch.model import Config, Encoder, StitchModel
 from d2t.train.trainer import Schedule
 
 PAPER_TOKENIZER = "google-bert/bert-base-uncased"
+_BERTS = ("bert", "distilbert")
 SCHEDULES = {
     "builtin": Schedule(learning_rate=2.5e-4),
     "paper": Schedule(steps=70_000, learning_rate=5e-4, warmup_steps=10_000, inverse_square_root=True),
@@ -43,7 +44,7 @@ def start_new(preset: str, name: str, words: Sequence[str]) -> Checkpoint:
         pretrained = AutoModel.from_pretrained(name) if preset == "builtin" else None
     except (OSError, ValueError) as error:
         raise D2TError(f"--init {name} is no bundle, checkpoint or pretrained model that loads: {error}") from error
-    if tokenizer.token_to_id("[PAD]") != 0 or (pretrained and "bert" not in pretrained.config.model_type):
+    if tokenizer.token_to_id("[PAD]") != 0 or (pretrained and pretrained.config.model_type not in _BERTS):
         raise D2TError(f"--init {name} is not a BERT or DistilBERT model. Try sentence-transformers/all-MiniLM-L6-v2.")
     if pretrained is None:
         model = StitchModel(paper_config(words), tokenizer)
