@@ -34,6 +34,17 @@ def test_the_page_shows_markup_as_text(shop):
     assert "<script" not in page
 
 
+def test_edited_pins_are_added_to_and_never_replaced(shop):
+    edited = shop.read("shop.toml").decode() + '[joins]\n"name > kind" = " is our own "\n'
+    shop.write("pinned.toml", edited)
+    refused = shop.run(*REVIEW, "--pins", "pinned.toml")
+    assert (refused.status, shop.read("pinned.toml").decode()) == (2, edited)
+    assert shop.run("review", "shop.csv", "-t", "pinned.toml", "--pins", "pinned.toml").status == 0
+    joins = tomllib.loads(shop.read("pinned.toml").decode())["joins"]
+    assert joins.pop("name > kind") == " is our own "
+    assert joins and not any(re.search(r"\. [a-z]", wording) for wording in joins.values())
+
+
 @pytest.mark.parametrize("top", ["", 'joins = { "name > kind" = " is a " }\n'])
 def test_pins_freeze_a_run_and_can_be_edited(shop, top):
     shop.stock(40)

@@ -70,6 +70,7 @@ def test_rows_of_units_and_totals_are_not_described(shop):
         ("shop.csv", "", [], "is empty"),
         ("shop.txt", "", ["--keep", "idd"], "Did you mean 'ID'?"),
         ("shop.txt", "", ["--model", "nowhere"], "not a bundle"),
+        ("shop.txt", "", ["-o", ""], "is a folder"),
     ],
 )
 def test_a_failed_start_leaves_an_older_output_as_it_was(shop, name, text, options, cause):
@@ -78,6 +79,19 @@ def test_a_failed_start_leaves_an_older_output_as_it_was(shop, name, text, optio
     run = shop.run(*shop.stitch, "-o", "out.txt", *options)
     assert (run.status, shop.files(), shop.read("out.txt")) == (2, ["out.txt"], b"older")
     assert cause in run.err
+
+
+def test_a_file_without_records_is_remarked_on(shop):
+    shop.stock(0)
+    run = shop.run(*shop.stitch)
+    assert (run.status, run.out, run.err) == (0, "", "shop.csv has no records.\n")
+
+
+def test_a_placeholder_for_a_number_names_the_key_that_settles_it(shop):
+    shop.write("shop.csv", "name,kind,colour,price\nA,lamp,red,N/A\n")
+    assert "list it under missing" in shop.run(*shop.stitch).err
+    shop.write("shop.toml", 'missing = ["n/a"]\n' + shop.read("shop.toml").decode())
+    assert shop.run(*shop.stitch).status == 0
 
 
 def test_a_damaged_bundle_is_refused(shop):

@@ -86,6 +86,7 @@ def test_a_long_file_is_previewed_but_never_downloaded_in_part(playground):
         ("| price", "| cost", 2, "not a unit"),
         ("plans =", "plan =", 2, "Did you mean 'plans'?"),
         ("# A comment.", 'decimal = ";"', 1, "decimal is"),
+        ("# A comment.", 'choose = "best"', 1, "choose is"),
         ("('GBP')}\"\n", "('GBP')}\"\n[joins]\n\"name > cost\" = ' '", 12, "not a unit"),
     ],
 )

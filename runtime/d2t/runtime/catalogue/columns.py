@@ -9,7 +9,8 @@ from typing import Any
 
 import inflect
 
-NO_VALUE = frozenset({"n/a", "#n/a", "null", "-", "–", "—", "?", "tbc", "tbd", "#value!", "#ref!", "#div/0!", "#name?"})
+from d2t.runtime.stitch.values import NO_VALUE
+
 _YES, _NO = ("yes", "y", "true"), ("no", "n", "false")
 _IDENTIFIER = re.compile(r"(.* )?(id|sku|ean|upc|gtin|isbn|uuid|code|barcode|ref|key|index|slug|handle)|column \d+")
 _SUBJECTS = r"((product|item|full|display) )?(name|title)", r"product|item|model", r".*\b(name|title)"

@@ -3,18 +3,21 @@
 import json
 from dataclasses import replace
 
-from d2t.runtime.catalogue.columns import NO_VALUE, Column, Guess, Place
+from d2t.runtime.catalogue.columns import Column, Guess, Place
 from d2t.runtime.catalogue.decimals import decimal_mark
 from d2t.runtime.catalogue.stray_rows import flag_stray_rows
 from d2t.runtime.errors import D2TError
 from d2t.runtime.files import Source, field_key
 from d2t.runtime.files.formats import one_line
+from d2t.runtime.stitch.values import NO_VALUE
 
 _MAX_UNITS = 8  # more makes a list, not a description
 _EXAMPLES = 3
 
 
 def draft_template(source: Source) -> str:
+    if source.head and not source.sample:
+        raise D2TError(f"No row of {source.name} can be read. In the first, {source.head[0]}.")
     columns = _columns(source)
     guesses = _guesses(columns)
     if all(guess.place is Place.LEFT_OUT for guess in guesses.values()):

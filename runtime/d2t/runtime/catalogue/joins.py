@@ -1,5 +1,6 @@
 """Counts the distinct joins in a catalogue's texts, so that each can be read once."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from d2t.runtime.catalogue.job import Outcome
 from d2t.runtime.errors import RecordError
 
 _CONTEXT = 400  # characters of an example kept on each side of its join
+_SENTENCE_START = re.compile(r"(?<=\. )[a-z]")
 
 
 class Example(NamedTuple):
@@ -73,7 +75,9 @@ def tally_joins(outcomes: Iterable[Outcome]) -> Tally:
             text, start, end = result.text, join.start, join.end
             example = Example(row, text[:start], text[start:end], text[end:]).shortened(_CONTEXT)
             count = known.count + 1 if known else 1
+            # A rule would add the capital anyway, but a reviewer would take its absence for a mistake.
+            wording = join.text if join.pinned else _SENTENCE_START.sub(lambda letter: letter[0].upper(), join.text)
             tally.joins[key] = DistinctJoin(
-                f"{join.left} > {join.right}", join.text, join.pinned, join.confidence, example, count
+                f"{join.left} > {join.right}", wording, join.pinned, join.confidence, example, count
             )
     return tally

@@ -34,6 +34,8 @@ def open_catalogue(
         if columns:  # JSON without one good record has none, and its rows will say why
             template.check(columns, source.name)
             keep = [_column(name, columns, source.name) for name in keep]
+        if not source.head:
+            source.notes.append(f"{source.name} has no records.")
         if source.delimiter or source.header != source.columns:
             _refuse_twins(source, needed)
         if template.decimal is None and decimal_mark(source) == ",":

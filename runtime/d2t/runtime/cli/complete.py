@@ -16,6 +16,7 @@ from d2t.runtime.complete.search import DEFAULT_THRESHOLD
 from d2t.runtime.complete.table import Table
 from d2t.runtime.errors import D2TError, RecordError
 from d2t.runtime.files import LineFormat, choose_format, open_output
+from d2t.runtime.files.formats import FORMATS
 
 
 def add_parser(commands: Commands) -> None:
@@ -26,7 +27,7 @@ def add_parser(commands: Commands) -> None:
     add("--title", metavar="TEXT", help="what that table is about")
     add("--prefix", metavar="TEXT", help="the start of that request's sentence")
     add_output_option(parser)
-    add("--format", choices=["text", "jsonl"], help="default: by OUT's extension, or text")
+    add("--format", choices=FORMATS, help="default: by OUT's extension, or text")
     add("--threshold", type=float, metavar="P", help=f"least confidence to offer (default: {DEFAULT_THRESHOLD})")
     add("--beams", type=positive, default=1, metavar="N", help="drafts to weigh at each step (default: 1, greedy)")
     add("--alternatives", type=int, default=0, metavar="N", help="other completions to list in JSON Lines")

@@ -10,6 +10,7 @@ from d2t.runtime.cli import catalogue_options as options
 from d2t.runtime.cli.program import ALL_DONE, Commands
 from d2t.runtime.errors import D2TError
 from d2t.runtime.files import open_output, open_records
+from d2t.runtime.files.output import is_stream
 
 
 def add_parser(commands: Commands) -> None:
@@ -31,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
         draft = draft_template(source)
     with open_output(output) as file:
         file.write(draft.encode(errors="replace"))
-    if output:
+    if not is_stream(output):
         command = shlex.join(["d2t-serve", "stitch", arguments.records, "--template", str(output)])
         print(f"Wrote {output}. Try it with: {command}", file=sys.stderr)
     return ALL_DONE

@@ -12,6 +12,7 @@ Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 ALL_DONE, SOME_FAILED, COULD_NOT_START = 0, 1, 2
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
+_LARGEST = 1_000_000_000  # Libraries keep some counts in 32 bits.
 
 
 def run(name: str, command: Callable[[], int]) -> int:
@@ -29,12 +30,12 @@ def run(name: str, command: Callable[[], int]) -> int:
     except D2TError as error:
         message = str(error)
     except OSError as error:
-        message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+        message = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
     print(f"{name}: {message}", file=sys.stderr)
     return COULD_NOT_START
 
 
 def positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
+    if not text.isdecimal() or not 0 < int(text) <= _LARGEST:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 1 to {_LARGEST:,}")
     return int(text)

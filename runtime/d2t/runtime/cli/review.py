@@ -11,7 +11,9 @@ from d2t.runtime.catalogue.joins import Tally, tally_joins
 from d2t.runtime.cli import catalogue_options as options
 from d2t.runtime.cli.options import add_output_option, refuse_to_overwrite
 from d2t.runtime.cli.program import ALL_DONE, SOME_FAILED, Commands
+from d2t.runtime.errors import D2TError
 from d2t.runtime.files import open_output
+from d2t.runtime.files.output import is_stream
 
 
 def add_parser(commands: Commands) -> None:
@@ -33,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
     output, tally = arguments.output, Tally()
     named_html = output is not None and output.suffix.lower() in (".html", ".htm")
     refuse_to_overwrite(output, arguments.records, arguments.template)
-    refuse_to_overwrite(arguments.pins, arguments.records)
+    _spare_edited_pins(arguments.pins, arguments.template)
 
     # The outputs are opened first, so that a bad path shows before a long run and not after it.
     with options.catalogue(arguments) as catalogue, open_output(output) as report:
@@ -51,10 +53,18 @@ def run(arguments: argparse.Namespace) -> int:
         report.write(text.encode(errors="backslashreplace"))
         report.flush()
 
-    if output:
+    if not is_stream(output):
         print(f"Wrote {output}: {reports.headline(tally)}", file=sys.stderr)
-    if arguments.pins:
+    if not is_stream(arguments.pins):
         print(f"Wrote {arguments.pins}. Edit its [joins], then use it as the template, with --frozen.", file=sys.stderr)
     if tally.failures.count:
         print(tally.failures.summary(tally.rows), file=sys.stderr)
     return SOME_FAILED if tally.failures.count else ALL_DONE
+
+
+def _spare_edited_pins(pins: Path | None, template: Path) -> None:
+    if pins and pins.is_file() and pins.stat().st_size and not pins.samefile(template):
+        raise D2TError(
+            f"{pins} exists already. To keep its pins and add new ones, give it as --template too. "
+            "To start again, remove it."
+        )

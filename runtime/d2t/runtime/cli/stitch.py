@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
         if to_file:
             identity = batch.identify(job, arguments.records, options.read_options(arguments), line_format)
             totals = batch.write_file(job, catalogue.source, runner, output, header, identity, arguments.resume)
-            print(_receipt(totals, output, time.monotonic() - started), file=sys.stderr)
+            print(_receipt(totals, output, time.monotonic() - started, job.frozen), file=sys.stderr)
         else:
             totals = batch.write_stream(job, catalogue.source, runner, output, header)
 
@@ -58,10 +58,8 @@ def run(arguments: argparse.Namespace) -> int:
     return SOME_FAILED if totals.failures.count else ALL_DONE
 
 
-def _receipt(totals: batch.Totals, output: Path, seconds: float) -> str:
+def _receipt(totals: batch.Totals, output: Path, seconds: float, frozen: bool) -> str:
 
     resumed = f", resuming after row {totals.resumed_rows:,}" if totals.resumed_rows else ""
-    return (
-        f"Wrote {counted(totals.rows, 'row')} to {output} in {seconds:.1f} s{resumed}. "
-        f"Cache misses: {totals.cache_misses:,}."
-    )
+    misses = "" if frozen else f" Cache misses: {totals.cache_misses:,}."
+    return f"Wrote {counted(totals.rows, 'row')} to {output} in {seconds:.1f} s{resumed}.{misses}"

@@ -41,14 +41,14 @@ def is_stream(path: Path | None) -> bool:
 
 
 def partial_path(path: Path) -> Path:
+    if path.is_dir():
+        raise D2TError(f"'{path}' is a folder. Give the name of a file to write.")
     target = path.resolve() if path.is_symlink() else path
     return target.with_name(target.name + ".partial")
 
 
 def open_partial(path: Path) -> BinaryIO:
     """Open the unfinished form of `path` to append to, keeping what it holds, and keep other runs off it."""
-    if path.is_dir():
-        raise D2TError(f"{path} is a folder. Give the name of a file to write.")
     if not path.parent.is_dir():
         raise D2TError(f"{path} cannot be written: there is no folder {path.parent}. Make it first.")
     file = partial_path(path).open("a+b")

@@ -153,4 +153,5 @@ def _reported(name: str) -> Iterator[None]:
     except D2TError:
         raise
     except _DAMAGE as error:
-        raise D2TError(f"{name} is not a sound Excel workbook ({error}). Save it again as .xlsx or CSV.") from error
+        advice = "Save it again as .xlsx or CSV or, if it is a .zip, unpack it"
+        raise D2TError(f"{name} is not a sound Excel workbook ({error}). {advice}.") from error

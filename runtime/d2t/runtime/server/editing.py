@@ -5,7 +5,9 @@ import re
 import tomlkit
 
 _TOML_PLACE = re.compile(r"\(at (?:line (\d+), column \d+|end of document)\)")
-_NAMED_KEY = re.compile(r"(?:unit|the join) '(.+?)'[: ]|'(.+?)' is not a key|(plans?|decimal|dates|missing|joins)\b")
+_NAMED_KEY = re.compile(
+    r"(?:unit|the join) '(.+?)'[: ]|'(.+?)' is not a key|(plans?|choose|decimal|dates|missing|joins)\b"
+)
 _QUOTED_SLOT = re.compile(r"\{[^{}]+\}|when = \".*?\"")
 
 

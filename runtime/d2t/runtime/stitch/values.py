@@ -22,6 +22,8 @@ ARITHMETIC = Context(
 )
 DECIMAL_MARKS = (".", ",", "unclear")
 DATE_ORDERS = ("day-first", "month-first")
+# What people type for "none". Each is a value until a template lists it under `missing`.
+NO_VALUE = frozenset({"n/a", "#n/a", "null", "-", "–", "—", "?", "tbc", "tbd", "#value!", "#ref!", "#div/0!", "#name?"})
 
 _NUMBER = (
     r"(?P<sign>[-−+]?)(?P<currency>[$£€¥₹]?) ?(?P<late_sign>[-−]?)(?=[.,]?\d)"
@@ -29,6 +31,7 @@ _NUMBER = (
     r"(?P<exponent>[eE][-+]?\d{{1,2}})?(?:\s?(?P<late_currency>[$£€¥₹]))?"
 )
 _WITH_POINT, _WITH_COMMA = (re.compile(_NUMBER.format(point=point, group=group)) for point, group in (".,", ",."))
+_SETTLE = 'set decimal = "," or "." in the template, or use --decimal'
 
 
 class Nested(dict[str, "Value"]):
@@ -126,11 +129,9 @@ class Notation:
             if number is None and _parse(value, other) is not None:
                 raise RecordError(f"{quoted(value)} is not a number with '{self.decimal}' as decimal mark; {_SETTLE}")
         if number is None:
-            raise RecordError(f"{quoted(value)} is not a number")
+            advice = "; if it means no value, list it under missing" * (value.lower() in NO_VALUE)
+            raise RecordError(f"{quoted(value)} is not a number{advice}")
         return number
-
-
-_SETTLE = 'set decimal = "," or "." in the template, or use --decimal'
 
 
 def _parse(text: str, pattern: re.Pattern[str]) -> Decimal | None:
