@@ -118,6 +118,7 @@ def table_with(**changes):
         ("complete", {"table": TABLE, "prefix": 3}, 422, "prefix", "not a number"),
         ("complete", {"table": TABLE, "prefix": "a" * 10_001}, 422, "prefix", "10,000"),
         ("complete", {"table": TABLE, "prefix": "a", "beams": 9}, 422, "beams", "8"),
+        ("complete", {"table": TABLE, "prefix": "a", "title": "Sales"}, 422, "title", "inside 'table'"),
         ("complete", table_with(header=[]), 422, "table.header", "at least 1"),
         ("complete", table_with(rows=[["Leeds", 1], "York"]), 422, "table.rows[1]", "list"),
         ("complete", table_with(rows=[["Leeds"]]), 422, "table", "Row 1"),

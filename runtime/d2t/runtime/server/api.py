@@ -58,6 +58,8 @@ def add_api(app: FastAPI, models: Models, settings: Settings) -> None:
         batcher, document = models.complete, parse(await request.body())
         if isinstance(document.get("table"), str):
             raise Refusal(422, "the server reads no files. Give an object with 'header' and 'rows'.", "table")
+        if "title" in document:  # A file of requests may have it here, for a table that it names by path.
+            raise Refusal(422, "put it inside 'table', beside 'header' and 'rows'.", "title")
         body = validate(document, CompleteRequest)
         options = Options(threshold=body.threshold, beams=body.beams, alternatives=body.alternatives)
         question = Question(await tables.get(body.table), body.prefix, options)
