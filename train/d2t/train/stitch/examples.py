@@ -82,12 +82,13 @@ class Batcher:
         return phrase(unit)
 
     def _collate(self, examples: Sequence[Example], rng: Random) -> Batch:
-        # The encoder is most of the cost, so each source serves several stages of the loop.
-        later_round = [(False, 0.9)] if self._layout.max_rounds > 1 else []
+        # The encoder is most of the cost, so each source serves four stages of the loop.
+        # With one round, the last teaches a join to suit its neighbours; with more, to know when it is whole.
+        last_stage = (True, 0.75) if self._layout.max_rounds == 1 else (False, 0.9)
         canvases = [
             _canvas(example, placeholders, written, rng)
             for example in examples
-            for placeholders, written in ((False, 0.0), (True, 0.0), (True, rng.uniform(0.3, 0.8)), *later_round)
+            for placeholders, written in ((False, 0.0), (True, 0.0), (True, rng.uniform(0.3, 0.8)), last_stage)
         ]
         arrays = {
             "ids": padded([example.source.ids for example in examples]),
