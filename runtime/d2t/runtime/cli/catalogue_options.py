@@ -14,6 +14,7 @@ from d2t.runtime.cli.options import add_model_options
 from d2t.runtime.cli.program import positive
 from d2t.runtime.files import ReadOptions, Source
 from d2t.runtime.stitch.template import Template
+from d2t.runtime.stitch.values import DATE_ORDERS, DECIMAL_MARKS
 
 
 def add_file_options(parser: argparse.ArgumentParser) -> "argparse._ArgumentGroup":
@@ -31,8 +32,8 @@ def add_job_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="picks among equal wordings (default: 0)")
     parser.add_argument("--frozen", action="store_true", help="use pins alone; a join that has none is an error")
     group = add_file_options(parser)
-    group.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: '.' or ','")
-    group.add_argument("--dates", choices=("day-first", "month-first"), help="how to read 03/04/2024")
+    group.add_argument("--decimal", choices=DECIMAL_MARKS, metavar="MARK", help="the decimal mark: '.' or ','")
+    group.add_argument("--dates", choices=DATE_ORDERS, help="how to read 03/04/2024")
     add_model_options(parser)
     group = parser.add_argument_group("running")
     group.add_argument("--no-cache", action="store_true", help="ask the model for every row; the texts are the same")
@@ -48,7 +49,6 @@ def read_options(arguments: argparse.Namespace) -> ReadOptions:
 
 @contextmanager
 def catalogue(arguments: argparse.Namespace, keep: Sequence[str] = ()) -> Iterator[Catalogue]:
-
     template = Template.load(arguments.template).reading_as(decimal=arguments.decimal, dates=arguments.dates)
     with open_catalogue(arguments.records, template, read_options(arguments), keep) as opened:
         print_notes(opened.source)
@@ -56,7 +56,6 @@ def catalogue(arguments: argparse.Namespace, keep: Sequence[str] = ()) -> Iterat
 
 
 def job(arguments: argparse.Namespace, opened: Catalogue, digest: Callable[[Iterable[Outcome]], Digest]) -> Job[Digest]:
-
     fingerprint = Bundle.open(arguments.model, "stitch").fingerprint
     bundle = arguments.model and arguments.model.absolute()
     model = Model(bundle, arguments.device, arguments.threads, arguments.batch_size, cache=not arguments.no_cache)

@@ -32,9 +32,9 @@ class Template:
     def __init__(self, source: str, name: str, settings: Mapping[str, str | None]) -> None:
         self.source, self.name = source, name
         try:
-            document = _document(source) | {key: value for key, value in settings.items() if value}
-            self.decimal = _choice(document, "decimal", DECIMAL_MARKS)
-            self.dates = _choice(document, "dates", DATE_ORDERS)
+            document = _document(source)
+            self.decimal = settings.get("decimal") or _choice(document, "decimal", DECIMAL_MARKS)
+            self.dates = settings.get("dates") or _choice(document, "dates", DATE_ORDERS)
             self._compared = MAX_ARRANGEMENTS if _choice(document, "choose", ("seed", "model")) == "model" else 1
             self._missing = frozenset(text.strip().casefold() for text in _texts(document, "missing"))
             units = _units(document.get("units"), Notation(self.decimal or ".", self.dates), self._missing, name)

@@ -20,7 +20,7 @@ ARITHMETIC = Context(
     Emin=-MAX_DIGITS,
     traps=[DivisionByZero, InvalidOperation, Overflow],
 )
-DECIMAL_MARKS = (".", ",", "unclear")
+DECIMAL_MARKS = (".", ",")
 DATE_ORDERS = ("day-first", "month-first")
 # What people type for "none". Each is a value until a template lists it under `missing`.
 NO_VALUE = frozenset({"n/a", "#n/a", "null", "-", "–", "—", "?", "tbc", "tbd", "#value!", "#ref!", "#div/0!", "#name?"})
@@ -106,7 +106,7 @@ def quoted(value: Value) -> str:
 class Notation:
     """How the data spells what could be read in two ways."""
 
-    decimal: str = "."
+    decimal: str = "."  # or "unclear": a number that the two marks would read differently is an error
     dates: str | None = None
 
     def number(self, value: Value) -> Decimal:
