@@ -4,6 +4,7 @@ import math
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 
 import torch
 from torch import nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from tqdm import tqdm
 
 from d2t.runtime.errors import D2TError
@@ -43,7 +45,9 @@ class Schedule:
     weight_decay: float = 0.01
     warmup_steps: int = 50
     inverse_square_root: bool = False  # decay as in Vaswani et al. (2017), not linearly to the end of the budget
+    adafactor: bool = False  # at a constant rate with no weight decay, as in Raffel et al. (2020), in place of AdamW
     save_minutes: float = 3.0
+    keep_every: int | None = None  # steps between the models that are kept beside the checkpoint
 
 
 @dataclass
@@ -85,11 +89,15 @@ class _Run:
             {
                 "params": [value],
                 "factor": task.rate_factor(name),
-                "weight_decay": schedule.weight_decay if value.ndim > 1 else 0.0,
+                "weight_decay": schedule.weight_decay if value.ndim > 1 and not schedule.adafactor else 0.0,
             }
             for name, value in self.parameters.items()
         ]
-        self.optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+        self.optimizer = (
+            torch.optim.Adafactor(groups)
+            if schedule.adafactor
+            else torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+        )
         self.progress = Progress()
 
     def finish(self) -> None:
@@ -105,9 +113,10 @@ class _Run:
                 smoothed = loss if smoothed is None else 0.98 * smoothed + 0.02 * loss
                 progress.seconds = team.mean(time.monotonic() - began)
                 is_due = self._spent() >= 1 or progress.seconds - saved_at >= 60 * self.schedule.save_minutes
-                if is_due and team.leads:
+                is_kept = bool(self.schedule.keep_every and progress.step % self.schedule.keep_every == 0)
+                if (is_due or is_kept) and team.leads:
                     progress.validation_loss = self._validate()
-                    self._save()
+                    self._save(keep=is_kept)
                     saved_at = progress.seconds
                 shown = {"step": str(progress.step), "loss": smoothed, "validation": progress.validation_loss}
                 bar.set_postfix(shown, refresh=False)
@@ -117,7 +126,7 @@ class _Run:
         saved = Checkpoint.load(self.out)
         if not saved.trainer_state or saved.task != self.task.start.task:
             raise D2TError(f"{self.out} holds another model. Choose another --out.")
-        entry, wanted = saved.training[-1], self._settings()
+        entry, wanted = asdict(Schedule()) | saved.training[-1], self._settings()
         if changed := [name for name in wanted if entry.get(name) != wanted[name]]:
             raise D2TError(
                 f"{self.out} holds a run that differs in: {', '.join(changed)}. Repeat that run's command to resume "
@@ -136,6 +145,8 @@ class _Run:
         return min(1.0, max(by_steps, by_time))
 
     def _learning_rate(self) -> float:
+        if self.schedule.adafactor:
+            return self.schedule.learning_rate
         warmed = (self.progress.step + 1) / self.schedule.warmup_steps
         decayed = warmed**-0.5 if self.schedule.inverse_square_root else 1.5 * (1 - self._spent())
         return self.schedule.learning_rate * min(warmed, decayed, 1.0)
@@ -168,7 +179,9 @@ class _Run:
         return mean_loss
 
     def _loss(self, model: nn.Module, batch: Batch) -> torch.Tensor:
-        with torch.autocast(self.device.type, self.precision, enabled=self.precision is not None):
+        # On a CPU the fused attention's backward pass is many times slower than the plain one for short texts.
+        attention = sdpa_kernel(SDPBackend.MATH) if self.device.type == "cpu" else nullcontext()
+        with attention, torch.autocast(self.device.type, self.precision, enabled=self.precision is not None):
             return model(**{name: tensor.to(self.device) for name, tensor in batch.items()})
 
     @torch.no_grad()
@@ -179,10 +192,10 @@ class _Run:
 
     def _settings(self) -> dict[str, Any]:
         settings = asdict(self.schedule)
-        del settings["save_minutes"]
+        del settings["save_minutes"], settings["keep_every"]
         return settings | {"data": self.task.data}
 
-    def _save(self) -> None:
+    def _save(self, *, keep: bool) -> None:
         state: Tensors = {
             f"{name}/{slot}": tensor
             for name, value in self.parameters.items()
@@ -191,9 +204,10 @@ class _Run:
         machine = {"device": self.device.type, "processes": self.team.size}
         entry = self._settings() | machine | {"progress": asdict(self.progress)}
         start = self.task.start
-        replace(start, weights=self.model.state_dict(), training=[*start.training, entry], trainer_state=state).save(
-            self.out
-        )
+        model = replace(start, weights=self.model.state_dict(), training=[*start.training, entry], trainer_state={})
+        if keep:
+            model.save(self.out / f"step-{self.progress.step}")
+        replace(model, trainer_state=state).save(self.out)
 
 
 def _precision(device: torch.device) -> torch.dtype | None:

@@ -34,6 +34,8 @@ def add_parser(commands: Any) -> None:
     add("--layers", type=positive, nargs=2, metavar=("ENCODER", "DECODER"), help="how many of --init's layers to keep")
     add("--generated", type=float, metavar="SHARE", help="share of generated pairs, 0 to 1 (default: the preset's)")
     add("--batch-size", type=positive, default=Mix.batch_size, metavar="N", help="pairs a step (default: 16)")
+    add("--adafactor", action="store_true", help="use Adafactor at a constant rate in place of AdamW")
+    add("--keep-every", type=positive, metavar="STEPS", help="also keep the model that often, in CHECKPOINT/step-N")
     parser.set_defaults(run=run)
 
 
@@ -48,7 +50,8 @@ def run(arguments: argparse.Namespace) -> int:
     prepare(arguments, Schedule())  # New weights come from the seed.
     start = _start(arguments, replace(parts, **{part.replace("-", "_"): False for part in arguments.without}))
     rate = _LEARNING_RATES["tuned" if start.training else start.config["shape"]["family"]]
-    train(make_task(start, sets, held_out, mix), prepare(arguments, Schedule(learning_rate=rate)), arguments.out)
+    schedule = Schedule(learning_rate=rate, adafactor=arguments.adafactor, keep_every=arguments.keep_every)
+    train(make_task(start, sets, held_out, mix), prepare(arguments, schedule), arguments.out)
     calibrated(Checkpoint.load(arguments.out), held_out, mix).save(arguments.out)
     return ALL_DONE
 
