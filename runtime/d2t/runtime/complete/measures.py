@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import ROUND_HALF_UP, Context, Decimal
 from enum import IntEnum
+from functools import cached_property
 from typing import NamedTuple
 
 EXACT = Context(prec=120, rounding=ROUND_HALF_UP)  # wider than any sum of the amounts that _AMOUNT accepts
@@ -95,7 +96,7 @@ class Measure:
         """`value` in the style of the cells that it came from, with up to two more decimals if it needs them."""
         amounts = [self.amounts[text] for text in texts]
         style = max(amounts, key=lambda amount: (len(amount.before + amount.after), amount.before, amount.after))
-        places = max(_places(amount.value) for amount in amounts)
+        places = 0 if self._holds_whole_numbers else max(_places(amount.value) for amount in amounts)
         most = max(places, 2) if style.before or abs(value) * 10 >= 1 else places + 2
         value = value.quantize(Decimal(1).scaleb(-most), context=EXACT)
         needed = _places(value.normalize(EXACT))
@@ -105,6 +106,12 @@ class Measure:
         digits = f"{value.copy_abs():{',' * grouped}.{places}f}"
         digits = digits.translate(_SWAP_MARKS) if self.decimal_comma else digits
         return f"{'-' * (value < 0)}{style.before}{digits}{style.after}"
+
+    @cached_property
+    def _holds_whole_numbers(self) -> bool:
+        """A data frame writes 12 as `12.0` if its column has a blank. `12.00` is more likely a price."""
+        values = (amount.value for amount in self.amounts.values())
+        return all(_places(value) <= 1 and value == value.to_integral_value() for value in values)
 
 
 def read_measure(texts: Collection[str]) -> Measure | None:
