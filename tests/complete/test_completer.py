@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from itertools import count, islice
 from pathlib import Path
 
@@ -65,6 +66,22 @@ def test_the_text_is_exactly_what_to_append(completer, branches, prefix, start):
 )
 def test_it_is_silent_where_the_table_does_not_say(completer, branches, prefix):
     assert completer.complete(branches, prefix).text == ""
+
+
+@pytest.mark.parametrize("prefix", ["Leeds sold", "Leeds sold 412 units at the", "The entrées of Leeds number"])
+def test_the_way_that_accents_are_encoded_changes_nothing(completer, prefix):
+    def complete(form):
+        texts = ("Café Crème Brûlée Réunion Fête Générale d'Été", "Entrées", prefix)
+        title, header, typed = (unicodedata.normalize(form, text) for text in texts)
+        table = Table(["Branch", "Units sold", header], [["Leeds", "412", "7"], ["York", "268", "9"]], title)
+        result = completer.complete(table, typed, threshold=0)
+        return unicodedata.normalize("NFC", result.text), result.confidence
+
+    assert complete("NFD") == complete("NFC")
+
+
+def test_the_first_word_may_be_half_typed(completer, branches):
+    assert completer.complete(branches, "Dov", threshold=0).text.startswith("er")
 
 
 def test_a_blank_cell_is_not_made_up_from_another(completer):

@@ -88,7 +88,8 @@ class CellLayout(Layout):
         return () if column is None else self._pooled(words.spaced(reading.index.columns[column].header[:200]))
 
     def _pooled(self, text: str) -> tuple[int, ...]:
-        return self.tokens(words.fold(text[:_POOLED_CHARACTERS])) if text else ()
+        # Cut after folding, so that accents which are code points of their own do not count.
+        return self.tokens(words.fold(text[: 3 * _POOLED_CHARACTERS])[:_POOLED_CHARACTERS]) if text else ()
 
 
 def _mention(column: int, kind: int) -> Marks:

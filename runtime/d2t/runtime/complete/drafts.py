@@ -109,7 +109,7 @@ class Draft:
         name = reading.index.name_column
         if not waiting and name is not None and name not in given:
             waiting = {name}
-        return waiting == {offer.column} and (offer.query.op != "cell" or reading.roles[-1] != Role.MENTION)
+        return waiting == {offer.column} and (offer.query.op != "cell" or reading.roles[-1:] != [Role.MENTION])
 
     def _support(self, choice: Choice) -> float:
         """The title belongs after a word such as `in`, or after its own first words."""

@@ -1,6 +1,7 @@
 """One request as the model sees it, and what the model may write in reply."""
 
 import re
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,7 +30,8 @@ TYPES = {
     "commonest": Type.MODE,
     "rarest": Type.MODE,
 }
-_TITLE_WORD = re.compile(r"[$£€]?\w+(?:(?:[-–/.'’&]|(?<=\d),(?=\d)|(?<=\d) - (?=\d)| (?='s\b)')\w+)*%?")
+_LETTERS = r"\w[\w\u0300-\u036f]*"  # An accent may be a code point of its own.
+_TITLE_WORD = re.compile(rf"[$£€]?{_LETTERS}(?:(?:[-–/.'’&]|(?<=\d),(?=\d)|(?<=\d) - (?=\d)| (?='s\b)'){_LETTERS})*%?")
 _BREAK = re.compile(r"\.? *(?:[^\w\s&.])")
 _PUNCTUATION = "\"'“”‘’()[]{},.:;!?"
 
@@ -104,4 +106,8 @@ def header_words(header: str) -> list[str]:
     """As they would stand in a sentence: `Units` loses its capital, and `SKU` keeps its own."""
     chunks = (chunk.strip(_PUNCTUATION) for chunk in words.spaced(header[:200]).split())
     found = [chunk for chunk in chunks if words.keys(chunk)][:MOST_HEADER_WORDS]
-    return [word.lower() if word.isalpha() and word.istitle() and len(word) > 1 else word for word in found]
+    return [word.lower() if _is_capitalised(unicodedata.normalize("NFC", word)) else word for word in found]
+
+
+def _is_capitalised(word: str) -> bool:
+    return word.isalpha() and word.istitle() and len(word) > 1
