@@ -167,3 +167,17 @@ def test_a_name_that_only_begins_like_a_cell_gives_silence(completer):
     table = Table(["Fund", "Size", "Manager"], [["Global Growth", "£5m", "Ann Poole"], ["Gilts", "£9m", "Lin Zhou"]])
     assert completer.complete(table, "Global Growth is managed by").text.startswith(" Ann Poole")
     assert completer.complete(table, "Global Value is managed by", threshold=0).text == ""
+
+
+def test_a_lone_percentage_is_not_taken_for_what_an_unknown_verb_asks(completer):
+    table = Table(["Route", "Stops", "On time"], [["Coast", "12", "76%"], ["Hill", "9", "97%"]])
+    assert completer.complete(table, "The Coast route terminates at").text == ""
+
+
+def test_the_winner_is_not_called_by_the_group_that_was_named(completer, branches):
+    result = completer.complete(branches, "The most units sold in the North came from the", threshold=0, alternatives=3)
+    assert all(first_value(other) != "North" for other in (result, *result.alternatives))
+
+
+def test_the_commonest_value_is_offered(completer, branches):
+    assert completer.complete(branches, "The most common region is").text == " North."

@@ -139,6 +139,10 @@ def test_everyday_words_find_their_column(prefix, op, expected):
     assert expected in offered(GOODS, prefix, op)
 
 
+def test_a_superlative_that_ends_on_its_column_asks_for_the_figure():
+    assert offered(GOODS, "The highest retail price is", "max") == ["£210"]
+
+
 @pytest.mark.parametrize(
     ("prefix", "op"),
     [

@@ -60,6 +60,8 @@ def is_explained(reading: Reading, pieces: Sequence[Piece], offer: Offer) -> boo
         return True
     # With no word for the column, it must be the only one of its kind, and no word may ask for one that is missing.
     alone = sum(other.kind == column.kind for other in reading.index.columns) == 1
+    if column.kind == Kind.PERCENT and reading.is_unexplained(len(reading.words) - 2):
+        return False  # `The route terminates at`
     return (
         alone and _is_figure(reading, offer) and (column.kind != Kind.NUMBER or Role.MISSING not in reading.roles[-3:])
     )

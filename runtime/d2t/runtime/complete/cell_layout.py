@@ -137,5 +137,5 @@ class _Hints:
 
     def of_offer(self, offer: Offer) -> Marks:
         said = 5 if offer.column in self._given else 6 if offer.column in self._compared else 7
-        support = 1 if offer.support == 1 else 2 if offer.support > GUESS else 3
+        support = 1 if offer.support == 1 else 2 if offer.support > GUESS else 3 + offer.hunch
         return self.of_column(TYPES[offer.query.op], offer.column)._replace(said=said, support=support)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 from d2t.runtime.complete import everyday
+from d2t.runtime.complete.degrees import FREQUENT
 from d2t.runtime.complete.measures import Kind
 from d2t.runtime.complete.namings import Strength
 from d2t.runtime.complete.question import Question
@@ -37,6 +38,8 @@ def _denies(question: Question) -> bool:
 def _matters(question: Question, at: int) -> bool:
     """Whether a word that the table does not explain may change the answer."""
     before = question.key_at(at - 1) if at else ""
+    if before in ("most", "least") and question.key_at(at) in FREQUENT:
+        return False
     if len(question.rows) > 1:
         is_lower_case_name = before in ("in", "at", "from") and question.reading.roles[at] == Role.STRAY
         if is_lower_case_name or question.key_at(at) in everyday.UNSUPPORTED_WORDS:

@@ -7,7 +7,6 @@ from typing import Self
 from d2t.runtime.complete import everyday, words
 from d2t.runtime.complete.counts import asks_for_count
 from d2t.runtime.complete.measures import Kind
-from d2t.runtime.complete.offers import find_offers
 from d2t.runtime.complete.prompt import Prompt
 from d2t.runtime.complete.question import GUESS, Offer, Question
 from d2t.runtime.complete.reading import Role, read
@@ -150,7 +149,7 @@ class Draft:
         return replace(choice, offer=best) if best else None
 
     def _repeats(self, choice: Choice) -> bool:
-        if choice.offer and choice.offer.query.op == "cell":
+        if choice.offer and (choice.offer.query.op == "cell" or choice.offer.query.give is not None):
             said = (condition for subject in self.prompt.reading.subjects[-1:] for condition in subject.where)
             is_name = any(map(str.isalpha, choice.text))
             if any((is_name or known.column == choice.offer.column) and choice.text in known.values for known in said):
@@ -163,4 +162,4 @@ class Draft:
 
     @cached_property
     def _offers(self) -> list[Offer]:
-        return find_offers(read(self.prompt.reading.index, self.prompt.sentence + self.text))
+        return self.prompt.layout.offers(read(self.prompt.reading.index, self.prompt.sentence + self.text))

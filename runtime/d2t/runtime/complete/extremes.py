@@ -64,16 +64,14 @@ def _is_id(question: Question, column: int) -> bool:
 
 
 def _ranks_a_figure(question: Question, degree: Degree) -> bool:
-    """`the highest fee is`"""
+    """`the highest fee is`, `the highest hire fee is`"""
     own, reading = question.index.columns[degree.column or 0], question.reading
     if question.key_at(-1) not in ("is", "was") or _ranks_a_thing(question, degree):
         return False
     others = any(naming.column not in {degree.column, *question.limited} for naming in reading.namings)
-    noun = question.key_at(degree.position + 1)
-    is_noun = (
-        noun in own.keys and not noun.endswith(("ed", "ing")) and not reading.is_unexplained(len(reading.words) - 2)
-    )
-    return is_noun and not others and not question.where and question.key_at(-2) in own.keys
+    noun = question.key_at(-2)
+    is_noun = noun in own.keys and not noun.endswith(("ed", "ing")) and len(reading.words) - degree.position <= 6
+    return is_noun and not others and not question.where
 
 
 def _ends_on_its_verb(question: Question, degree: Degree) -> bool:

@@ -12,15 +12,13 @@ from d2t.runtime.complete.reading import Role
 
 MOST_ROWS = 3
 _ONE_OF_SEVERAL = 0.3  # the most support for a cell that only some of the named rows have
-_OPENERS = frozenset(
-    {"than", "or", "while", "wherea", "versus", "before", "after", "behind", "ahead", "next", "beside"}
-)
+OPENERS = frozenset({"than", "or", "while", "wherea", "versus", "before", "after", "behind", "ahead", "next", "beside"})
 
 
 def cells(question: Question, begun: Sequence[Value]) -> Iterator[Offer]:
     rows, opener, degree = question.rows, _opener(question), question.superlative
     if opener:
-        rows, is_led = _rivals(question, opener), opener == "than" and question.comparative is not None
+        rows, is_led = rivals(question, opener), opener == "than" and question.comparative is not None
     elif degree and degree.column is not None and len(rows) > 1:
         return  # Only the winning row will do.
     else:
@@ -69,10 +67,10 @@ def _typed(question: Question, rows: frozenset[int], begun: Sequence[Value]) -> 
     """The first rows that have a value which is begun. Its support falls with the number of rivals in its column."""
     having = ((column, rows.intersection(question.index.columns[column].rows_of[text])) for column, text in begun)
     firsts = sorted((min(found), column) for column, found in having if found)
-    rivals = Counter(column for _, column in firsts)
+    begun_in = Counter(column for _, column in firsts)
     for row in nsmallest(MOST_ROWS, {row for row, _ in firsts}):
         for column in sorted({*question.columns, *(own for at, own in firsts[: 4 * MOST_ROWS] if at == row)}):
-            yield from question.offer(Query("cell", column, row=row), column, 1 / max(1, rivals[column]))
+            yield from question.offer(Query("cell", column, row=row), column, 1 / max(1, begun_in[column]))
 
 
 def _opener(question: Question) -> str | None:
@@ -88,10 +86,10 @@ def _opener(question: Question) -> str | None:
         for at in since
         if reading.roles[at] != Role.HEADER and question.key_at(at - 1) not in ("look", "looked", "named")
     )
-    return next((key for key in keys if key in _OPENERS), None)
+    return next((key for key in keys if key in OPENERS), None)
 
 
-def _rivals(question: Question, opener: str) -> frozenset[int]:
+def rivals(question: Question, opener: str) -> frozenset[int]:
     """The other rows, less those that would make a comparison false."""
     index, degree = question.index, question.comparative
     if not degree or opener != "than":

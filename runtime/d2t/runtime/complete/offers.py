@@ -8,6 +8,7 @@ from d2t.runtime.complete.arithmetic import differences, totals
 from d2t.runtime.complete.counts import asks_for_count, counts
 from d2t.runtime.complete.doubts import is_doubtful
 from d2t.runtime.complete.extremes import extremes
+from d2t.runtime.complete.guesses import guesses
 from d2t.runtime.complete.index import Value
 from d2t.runtime.complete.lookups import cells
 from d2t.runtime.complete.question import GUESS, Offer, Question
@@ -16,7 +17,7 @@ from d2t.runtime.complete.reading import Reading
 _MID_PHRASE = frozenset({"in", "the", "by", "from", "with", "for", "on", "under", "and"})
 
 
-def find_offers(reading: Reading, begun: Sequence[Value] = ()) -> list[Offer]:
+def find_offers(reading: Reading, begun: Sequence[Value] = (), *, guessing: bool = False) -> list[Offer]:
     """`begun` are the values whose first letters are typed."""
     question = Question(reading)
     offers = list(counts(question))
@@ -27,5 +28,5 @@ def find_offers(reading: Reading, begun: Sequence[Value] = ()) -> list[Offer]:
     sizes = (len(reading.index.data_rows), len(question.rows), *(len(subject.rows) for subject in reading.subjects))
     computed = (key for offer in offers if offer.query.op != "cell" for key in words.keys(offer.answer.text))
     if is_doubtful(question, {*map(str, sizes), *computed}):
-        return [replace(offer, support=offer.support * GUESS) for offer in offers]
-    return offers
+        offers = [replace(offer, support=offer.support * GUESS) for offer in offers]
+    return [*offers, *guesses(question)] if guessing and not begun else offers

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from d2t.runtime.complete.absence import names_something_absent
-from d2t.runtime.complete.offers import find_offers
 from d2t.runtime.complete.reading import Reading, read
 from d2t.runtime.complete.scene import Choice, Layout, Scene
 from d2t.runtime.complete.table import Table
@@ -63,7 +62,7 @@ def make_prompt(layout: Layout, table: Table, prefix: str) -> Prompt | None:
     reading = read(table.index, sentence.removesuffix(typed.text))
     if names_something_absent(reading, layout.is_common_word):
         return None
-    return Prompt(layout, sentence, typed.text, reading, layout.scene(reading, find_offers(reading, typed.values)))
+    return Prompt(layout, sentence, typed.text, reading, layout.scene(reading, layout.offers(reading, typed.values)))
 
 
 def _last_sentence(table: Table, prefix: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Set
 from dataclasses import dataclass, replace
+from enum import IntEnum
 
 from d2t.runtime.complete import everyday
 from d2t.runtime.complete.degrees import comparatives, superlatives
@@ -15,6 +16,18 @@ GUESS = 0.1  # the support for a value that the sentence does not lead to
 _MOST_MEASURES = 3
 
 
+class Hunch(IntEnum):
+    """Why a value is guessed at."""
+
+    NONE = 0
+    NEXT = 1  # from the row after the one that is named
+    PREVIOUS = 2
+    LAST = 3
+    SIBLING = 4  # from a row that meets the sentence's other conditions
+    ALIKE = 5
+    ALL_ROWS = 6  # their count
+
+
 @dataclass(frozen=True)
 class Offer:
     """A value that may come next."""
@@ -23,6 +36,7 @@ class Offer:
     answer: Answer
     column: int | None  # the column that the value is a value of; a count has none
     support: float = 1.0  # 1 if the sentence settles the rows, less if this is one choice among several
+    hunch: Hunch = Hunch.NONE
 
 
 class Question:

@@ -11,6 +11,8 @@ from tokenizers import Tokenizer
 
 from d2t.runtime.complete import everyday, words
 from d2t.runtime.complete.config import Config
+from d2t.runtime.complete.index import Value
+from d2t.runtime.complete.offers import find_offers
 from d2t.runtime.complete.positions import Marks, Position, Type, position
 from d2t.runtime.complete.question import Offer
 from d2t.runtime.complete.reading import Reading
@@ -84,6 +86,10 @@ class Layout(ABC):
     def is_common_word(self, word: str) -> bool:
         """The tokenizer serves as a dictionary: it has one token for a word that is common in lower case."""
         return len(self.tokens(word)) == 1
+
+    def offers(self, reading: Reading, begun: Sequence[Value] = ()) -> list[Offer]:
+        """Only a model that is told which values are guesses is offered any."""
+        return find_offers(reading, begun, guessing=self.config.parts.hints and self.config.parts.whole_cells)
 
     def usable(self, offers: Sequence[Offer]) -> list[Offer]:
         return [offer for offer in offers if self.config.parts.facts or offer.query.op == "cell"]

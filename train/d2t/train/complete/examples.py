@@ -9,7 +9,6 @@ import torch
 
 from d2t.runtime.complete import words
 from d2t.runtime.complete.mentions import find_mentions
-from d2t.runtime.complete.offers import find_offers
 from d2t.runtime.complete.positions import Position, stack
 from d2t.runtime.complete.reading import read
 from d2t.runtime.complete.scene import Choice, Layout, Scene
@@ -50,7 +49,7 @@ class Example:
 
 def make_example(layout: Layout, pair: Pair) -> Example:
     reading = read(pair.table.index, pair.prefix)
-    scene = layout.scene(reading, find_offers(reading))
+    scene = layout.scene(reading, layout.offers(reading))
     whole, steps, weight = layout.config.parts.whole_cells, [], 1.0
     for text, choices in align(layout, scene, pair):
         is_value = any(choice.offer for choice in choices)

@@ -26,6 +26,8 @@ _SMALL_SHARES = {
     "tabfact": 0.12,
     "infotabs": 0.4,
 }  # of their size: one is lemmatised, and the other's tables are one row
+_SHARES_AT_FACTS = {"tabfact": 0.5}  # Lemmatised sentences still show which value comes next.
+_MOST_PAIRS_A_SENTENCE = 3
 
 
 @dataclass(frozen=True)
@@ -58,18 +60,21 @@ def make_task(
 
 
 def draw_pairs(sets: Mapping[str, Sequence[Sentence]], mix: Mix, generator: random.Random) -> Iterator[Pair]:
-    generated = generated_pairs(generator)
-    weights = [len(sentences) * _SMALL_SHARES.get(name, 1.0) for name, sentences in sets.items()]
+    generated, written = generated_pairs(generator), _written_pairs(sets, mix, generator)
+    while True:
+        yield next(generated if generator.random() < mix.generated else written)
+
+
+def _written_pairs(sets: Mapping[str, Sequence[Sentence]], mix: Mix, generator: random.Random) -> Iterator[Pair]:
+    shares = _SMALL_SHARES | (_SHARES_AT_FACTS if mix.at_facts else {})
+    weights = [len(sentences) * shares.get(name, 1.0) for name, sentences in sets.items()]
     natural_wording = any(not sentences[0].lemmatised for sentences in sets.values())
     while True:
-        if generator.random() < mix.generated:
-            yield next(generated)
-            continue
         sentence = generator.choice(generator.choices(list(sets.values()), weights)[0])
         text = sentence.text.rstrip(" .") + "."
         sentence = replace(sentence, text=text, lemmatised=sentence.lemmatised and natural_wording)
         if mix.at_facts and (sentence.lemmatised or generator.random() < mix.at_facts):
             pairs = benchmark_pairs(sentence)
-            yield from generator.sample(pairs, min(1, len(pairs)))
+            yield from generator.sample(pairs, min(_MOST_PAIRS_A_SENTENCE, len(pairs)))
         else:
             yield from random_pairs(sentence, generator, 1 if mix.at_facts else 2)

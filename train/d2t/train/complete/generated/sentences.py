@@ -14,8 +14,8 @@ from d2t.train.complete.generated.tables import Invented, invent, plural, spec
 
 _PHRASINGS = {kind: lines.splitlines() for kind, lines in spec("phrasings").items()}
 _SHARES = {
-    "lookup": 30, "counted": 3, "reverse": 4, "named": 8, "extreme": 13, "adjective": 12, "doer": 4, "peak": 4,
-    "about": 3, "count": 11, "rows": 1, "members": 2, "distinct": 1, "commonest": 1, "sum": 10, "mean": 9,
+    "lookup": 34, "counted": 3, "reverse": 4, "named": 10, "extreme": 13, "adjective": 12, "doer": 6, "peak": 6,
+    "about": 9, "count": 11, "rows": 1, "members": 2, "distinct": 1, "commonest": 1, "sum": 10, "mean": 9,
     "difference": 14, "range": 1, "rival": 1,
 }  # fmt: skip
 _ABSENT_SHARE = 0.09
@@ -44,7 +44,7 @@ class _Writer:
         self.row, self.other_row = generator.sample(sorted(self.index.data_rows), 2)
         self.greatest, self.rank = generator.random() < 0.55, generator.choices([1, 2, 3, 4], [12, 5, 2, 1])[0]
         self.column = self._pick(self._fits)
-        self.second = self._pick(lambda column: column != self.column and (kind != "about" or self._adds_up(column)))
+        self.second = self._pick(self._fits_second)
         self.noun = invented.noun if generator.random() < 0.88 else generator.choice(invented.synonyms)
         self.where: tuple[Condition, ...] = ()
         self.condition = ""
@@ -105,6 +105,7 @@ class _Writer:
         attribute, own = self.invented.attributes[column], self.index.columns[column]
         needs = {"{says}": "says", "{said}": "says", "{names}": "names", "{did}": "verb", "{do}": "verb"}
         needs |= {"{est}": "most" if self.greatest else "least", "{er}": "most"}
+        needs |= {"{ours}": "ours", "{agent}": "agent", "{doing}": "verb"}
         if any(slot in self.template and entry not in attribute for slot, entry in needs.items()):
             return False
         if self.kind in ("reverse", "named"):
@@ -114,6 +115,14 @@ class _Writer:
         if self.kind == "counted":
             return own.kind == Kind.NUMBER and own.header.endswith("s")
         return self.kind in ("lookup", "about", "count", "rows", "adjective") or self._adds_up(column)
+
+    def _fits_second(self, column: int) -> bool:
+        if "{gest}" in self.template and self._adjectives(column) is None:
+            return False
+        return column != self.column and (self.kind != "about" or self._adds_up(column))
+
+    def _adjectives(self, column: int) -> str | None:
+        return self.invented.attributes[column].get("most" if self.greatest else "least")
 
     def _limit(self) -> None:
         """Narrow the rows to a group, or to those past a bound."""
@@ -146,7 +155,7 @@ class _Writer:
         if gone and self.random.random() < 0.55:
             column, text = self.random.choice(gone)
             return Table(table.header, [row for row in table.rows if row[column] != text], table.title)
-        said = re.search(r"\{(h|says|est)\}", self.template) and self.kind not in (
+        said = re.search(r"\{(h|says|ours|est)\}", self.template) and self.kind not in (
             "reverse",
             "named",
             "members",
@@ -196,6 +205,11 @@ class _Writer:
             "filler": lambda: self.random.choice(_PHRASINGS["fillers"][0].split()),
             "vague": lambda: plural(self.random.choice(_PHRASINGS["verbs"][0].split()).split("/")[0]),
             "vague_ed": lambda: self.random.choice(_PHRASINGS["verbs"][0].split()).split("/")[1],
+            "plain": lambda: self.random.choice(_PHRASINGS["verbs"][0].split()).split("/")[0],
+            "ours": lambda: self._says(self.column, "ours").replace("&", self._subject(self.row)),
+            "agent": lambda: self._choose(f"({attribute['agent']})"),
+            "doing": lambda: attribute["verb"].split("/")[0].removesuffix("e") + "ing",
+            "gest": lambda: rank + self._choose(f"({self._adjectives(self.second)})"),
             "hverb": self._header_as_verb,
             "place": lambda: ("first", "second", "third", "fourth")[self.rank - 1],
             "er": lambda: self._comparative(either(attribute.get("most", ""), attribute.get("least", ""))),
@@ -232,10 +246,10 @@ class _Writer:
             raise _UnfitError
         return re.sub(r"est$", "er", superlative.replace("most ", "more ").replace("least ", "less "))
 
-    def _says(self, column: int) -> str:
-        if "says" not in self.invented.attributes[column]:
+    def _says(self, column: int, entry: str = "says") -> str:
+        if entry not in self.invented.attributes[column]:
             raise _UnfitError
-        phrase = self.random.choice(self.invented.attributes[column]["says"].split("|"))
+        phrase = self.random.choice(self.invented.attributes[column][entry].split("|"))
         return phrase.replace(" in @", " on @") if self.index.columns[column].kind == Kind.DATE else phrase
 
     def _unique(self, column: int) -> str:

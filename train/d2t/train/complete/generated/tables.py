@@ -110,6 +110,8 @@ def _values(generator: random.Random, attribute: dict[str, str], count: int) -> 
         style = generator.choice(_DATE_STYLES)
         days = (date(2021, 1, 1) + timedelta(generator.randrange(1500)) for _ in range(count))
         return [day.strftime(style) for day in days]
+    if kind == "clock":
+        return [f"{generator.randint(6, 21):02}:{generator.randrange(0, 60, 5):02}" for _ in range(count)]
     if kind[0].isdigit():
         low, high, styles = kind.split(" ", 2)
         style = generator.choice(styles.split("|"))
