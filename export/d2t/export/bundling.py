@@ -20,7 +20,8 @@ from d2t.train.checkpoint import Checkpoint
 from d2t.train.graphs import TorchBackend
 
 # The share of texts that may differ. Rounding tips a choice between two wordings that are almost equally likely.
-TOLERANCES = {"int8": 0.15, "fp16": 0.02, "fp32": 0.01}
+# In int8 it depends on the task.
+TOLERANCES = {"fp16": 0.02, "fp32": 0.01}
 _BATCH_SIZES = (1, 5, 32)  # none of them the traced one
 
 
@@ -37,7 +38,7 @@ def export(
     if tensorrt:
         require("tensorrt")
     subject: Subject = import_module(f"d2t.export.{checkpoint.task}").subject(checkpoint)
-    tolerance = TOLERANCES[precision] if tolerance is None else tolerance
+    tolerance = TOLERANCES.get(precision, subject.int8_tolerance) if tolerance is None else tolerance
     entries: dict[str, Any] = {
         "task": checkpoint.task,
         "precision": precision,

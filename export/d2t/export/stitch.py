@@ -32,4 +32,5 @@ def subject(checkpoint: Checkpoint) -> Subject:
         stitcher = Stitcher(backend, model.config.layout, checkpoint.tokenizer, batch_size, cache=False)
         return [result.text for result in stitcher.stitch_many(unit_lists)]
 
-    return Subject(model, graphs(model), texts)
+    # A model tuned on another domain is unsure of these texts, and one tipped join shows in each longer text too.
+    return Subject(model, graphs(model), texts, int8_tolerance=0.3)

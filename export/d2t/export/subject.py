@@ -17,3 +17,4 @@ class Subject:
     graphs: dict[str, Graph]
     # Runs the task's own loop at a batch size, on fixed inputs of many lengths, and returns the texts.
     texts: Callable[[Backend, int], list[str]]
+    int8_tolerance: float = 0.15  # the share of those texts that may differ
