@@ -14,7 +14,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("checkpoint", metavar="CHECKPOINT", type=Path, help="the --out folder of d2t-train")
     add("bundle", metavar="BUNDLE", type=Path, help="the folder to write")
     add("--precision", choices=["int8", "fp16", "fp32"], default="int8", help="of the weights (default: int8)")
-    add("--tolerance", type=float, metavar="SHARE", help="of texts that may differ from PyTorch's (default: by precision)")
+    add("--tolerance", type=float, metavar="SHARE", help="of texts that may differ (default: by precision)")
     add("--tensorrt", action="store_true", help="also build and check engines for this machine's GPU")
     arguments = parser.parse_args(argv)
     return program.run(parser.prog, lambda: _run(arguments))
