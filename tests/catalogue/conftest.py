@@ -1,7 +1,9 @@
 import shutil
+import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -43,7 +45,9 @@ class Shop:
 
     def start(self, *arguments, **options):
         options = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True} | options
-        self._started.append(subprocess.Popen([*self.command, *arguments], **options))
+        # A run in a shell's background ignores Ctrl-C, and would hand that on.
+        heed_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        self._started.append(subprocess.Popen([*self.command, *arguments], preexec_fn=heed_interrupts, **options))
         return self._started[-1]
 
     def wait_for(self, name, process):

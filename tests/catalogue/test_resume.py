@@ -4,6 +4,7 @@ import shutil
 import signal
 from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -20,7 +21,8 @@ def disk_full_at(size):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
     try:
-        yield
+        with mock.patch("sys.dont_write_bytecode", True):  # A first import would leave a cut .pyc file behind.
+            yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
