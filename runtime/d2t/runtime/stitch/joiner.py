@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tokenizers import Tokenizer
 
 from d2t.runtime.backends import Backend
+from d2t.runtime.stitch.clauses import mended
 from d2t.runtime.stitch.insertion import Insertion, insert
 from d2t.runtime.stitch.lexicon import Lexicon
 from d2t.runtime.stitch.result import Joins
@@ -90,7 +91,8 @@ class Joiner:
             pieces, confidence = next(answers) if given is None else ([], 1.0)
             texts.append(spaced(" ".join(self.lexicon.pieces[piece] for piece in pieces)) if given is None else given)
             confidences.append(round(confidence, 3))
-        return Joins(tuple(texts), tuple(confidences), tuple(given is not None for given in skeleton.given))
+        pinned = tuple(given is not None for given in skeleton.given)
+        return Joins(mended(skeleton.units, texts, pinned), tuple(confidences), pinned)
 
 
 def _around_given(skeleton: Skeleton) -> list[str]:
