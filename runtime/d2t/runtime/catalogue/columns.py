@@ -22,6 +22,7 @@ _MEASURES = {unit.lower(): f" {unit}" for unit in _SYMBOLS.split()}
 _MEASURES |= {"c": "°C", "°c": "°C", "°f": "°F", "%": "%", "pct": "%", "percent": "%", "kmh": " km/h", "l": " litres"}
 _WORDINGS = {  # by the last word of the column's name; @ is the slot
     "brand|maker|manufacturer|author|artist|publisher": "by @",
+    "colou?rs": "available in @",
     "colou?r|city|town|country|region|location|area": "in @",
     "material|fabric": "made of @",
     "origin": "from @",
