@@ -80,6 +80,20 @@ def test_the_way_that_accents_are_encoded_changes_nothing(completer, prefix):
     assert complete("NFD") == complete("NFC")
 
 
+@pytest.mark.parametrize(
+    ("prefix", "text"),
+    [
+        ("chris cooley recorded the most receptions for the", " washington redskins"),
+        ("chris cooley recorded the most receptions in the 2008", " washington redskins season"),
+    ],
+)
+def test_a_team_is_told_from_its_season(completer, prefix, text):
+    rows = [["chris cooley", "83"], ["santana moss", "79"]]
+    table = Table(["player", "receptions"], rows, "2008 washington redskins season")
+    result = completer.complete(table, prefix, threshold=0)
+    assert (result.text, verify(table, result)) == (text, [])
+
+
 def test_the_first_word_may_be_half_typed(completer, branches):
     assert completer.complete(branches, "Dov", threshold=0).text.startswith("er")
 

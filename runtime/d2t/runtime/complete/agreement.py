@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from d2t.runtime.complete import everyday, words
 from d2t.runtime.complete.degrees import comparatives, superlatives
@@ -36,7 +37,7 @@ def agreeing(reading: Reading, pieces: Sequence[Piece]) -> tuple[Piece, ...]:
                 # The model took the figure for something that it is not.
                 mistaken = any(column.measure and _is_about(column, key) for column in reading.index.columns)
                 return tuple(kept[: len(kept) - mistaken])
-        kept.append(piece)
+        kept.append(_without_stray_season(reading, kept, piece) if piece.choice.origin == "title" else piece)
     return tuple(kept)
 
 
@@ -65,6 +66,16 @@ def is_explained(reading: Reading, pieces: Sequence[Piece], offer: Offer) -> boo
     return (
         alone and _is_figure(reading, offer) and (column.kind != Kind.NUMBER or Role.MISSING not in reading.roles[-3:])
     )
+
+
+def _without_stray_season(reading: Reading, before: Sequence[Piece], piece: Piece) -> Piece:
+    """Under the title `2008 Leeds Rhinos season`, a phrase that leaves out the year is about the team."""
+    name, _, last = piece.text.rpartition(" ")
+    said = [*(word.key for word in reading.words), *words.keys(" ".join(other.text for other in (*before, piece)))]
+    within_title = takewhile(lambda key: not key or key in reading.index.title_keys, reversed(said))
+    if name and last.lower() == "season" and not any(key[:1].isdigit() for key in within_title):
+        return replace(piece, text=name)
+    return piece
 
 
 def _is_figure(reading: Reading, offer: Offer) -> bool:
