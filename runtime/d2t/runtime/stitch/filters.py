@@ -66,13 +66,13 @@ def words(notation: Notation, value: Value) -> str:
     if isinstance(value, str) and value[:-2].isdecimal() and value[-2:] in ("st", "nd", "rd", "th"):
         return _english.ordinal(words(notation, value[:-2]))
     try:
-        return str(_english.number_to_words(as_text(notation.number(value)))).replace(",", "")
+        return str(_english.number_to_words(as_text(_count(notation, value)))).replace(",", "")
     except inflect.NumOutOfRangeError as error:
         raise RecordError(f"{quoted(value)} is too large to write in words") from error
 
 
 def quantity(notation: Notation, value: Value, noun: Value, plural: Value = None) -> str:
-    amount, singular = number(notation, value), as_text(noun)
+    amount, singular = number(notation, _count(notation, value)), as_text(noun)
     return f"{amount} {singular if amount == '1' else as_text(plural or _plural(singular))}"
 
 
@@ -105,6 +105,12 @@ def join(_: Notation, value: Value, separator: Value = "") -> str:
 def check_length(characters: int) -> None:
     if characters > MAX_TEXT:
         raise RecordError(f"the result would be longer than {MAX_TEXT:,} characters, the limit for an expression")
+
+
+def _count(notation: Notation, value: Value) -> Decimal:
+    """pandas saves a column of whole numbers as 2.0 if it has a blank."""
+    amount = notation.number(value)
+    return whole if (whole := amount.to_integral_value()) == amount else amount
 
 
 def _decimals(value: Value) -> int:
