@@ -94,6 +94,28 @@ def test_a_team_is_told_from_its_season(completer, prefix, text):
     assert (result.text, verify(table, result)) == (text, [])
 
 
+@pytest.mark.parametrize("north", ["north", "NORTH", "North.", "\N{FULLWIDTH LATIN CAPITAL LETTER N}orth"])
+@pytest.mark.parametrize(
+    ("prefix", "value"),
+    [
+        ("The total number of staff in the North region is", "23"),
+        ("The number of regions is", "3"),
+        ("The most common region is", "North"),
+        ("The region with the highest total staff is", "North"),
+    ],
+)
+def test_a_label_that_is_typed_in_two_ways_is_one_label(completer, north, prefix, value):
+    rows = [["Leeds", "North", "14"], ["York", north, "9"], ["Bath", "South", "20"], ["Hull", "East", "2"]]
+    rows += [["Ripon", "North", "0"], ["Dover", "South", "1"]]
+    result = completer.complete(Table(["Branch", "Region", "Staff"], rows), prefix, threshold=0)
+    assert first_value(result) == value
+
+
+def test_a_sign_tells_grades_apart(completer):
+    table = Table(["Pupil", "Grade"], [["Ada", "AA+"], ["Bo", "AA-"], ["Cy", "AA+"], ["Di", "AA"]])
+    assert first_value(completer.complete(table, "The number of pupils with grade AA+ is", threshold=0)) == "2"
+
+
 def test_the_first_word_may_be_half_typed(completer, branches):
     assert completer.complete(branches, "Dov", threshold=0).text.startswith("er")
 

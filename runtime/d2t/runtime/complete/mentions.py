@@ -104,11 +104,12 @@ def _is_telling(index: Index, word: Word, *, alone: bool) -> bool:
 
 def _by_column(values: Sequence[Value], sentence: str) -> dict[int, tuple[str, ...]]:
     """`A+` and `A-` have the same words, so a text that stands in the sentence just as it is comes first."""
-    texts = defaultdict(list)
+    texts, said = defaultdict(list), words.spelling(sentence)
     for column, text in values:
         texts[column].append(text)
     for column, rivals in texts.items():
-        if len(rivals) > 1 and (exact := [text for text in rivals if text.casefold() in sentence.casefold()]):
+        if len(rivals) > 1 and (exact := [own for own in map(words.spelling, rivals) if own in said]):
             longest = max(map(len, exact))
-            texts[column] = [text for text in exact if len(text) == longest]
+            kept = {own for own in exact if len(own) == longest}
+            texts[column] = [text for text in rivals if words.spelling(text) in kept]
     return {column: tuple(rivals) for column, rivals in texts.items()}

@@ -1,13 +1,14 @@
 """The operations on cells. A query says which; its answer is the text to write and the cells that it used."""
 
 import operator
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, fields
 from decimal import Decimal, localcontext
 from heapq import nlargest, nsmallest
 from typing import Any, Self
 
+from d2t.runtime.complete import words
 from d2t.runtime.complete.index import LONGEST_VALUE, Index
 from d2t.runtime.complete.measures import EXACT, Kind
 
@@ -125,12 +126,12 @@ def _count(index: Index, query: Query, rows: frozenset[int]) -> Answer:
 
 def _distinct(index: Index, query: Query, rows: frozenset[int]) -> Answer:
     texts = _filled(index, query.column, rows)
-    return Answer(str(len({text.casefold() for text in texts.values()})), ((texts, query.column),))
+    return Answer(str(len(_alike(texts))), ((texts, query.column),))
 
 
 def _mode(index: Index, query: Query, rows: frozenset[int]) -> Answer | None:
     texts = _filled(index, query.column, rows)
-    counts = Counter(texts.values())
+    counts = {texts[members[0]]: len(members) for members in _alike(texts)}
     wanted = (max if query.op == "commonest" else min)(counts.values(), default=0)
     winners = [text for text, count in counts.items() if count == wanted]
     if len(winners) == len(counts) or not (text := _series(winners)):
@@ -155,10 +156,8 @@ def _extreme(index: Index, query: Query, rows: frozenset[int]) -> Answer | None:
         return None
     values = {row: measure.amounts[text].value for row, text in texts.items()}
     if query.grouped:
-        groups: dict[str, list[int]] = {}
-        for row in texts:
-            groups.setdefault(index.text(row, give), []).append(row)
-        values = {members[0]: sum((values[row] for row in members), Decimal()) for members in groups.values()}
+        groups = _alike({row: index.text(row, give) for row in texts})
+        values = {members[0]: sum((values[row] for row in members), Decimal()) for members in groups}
     leaders = (nlargest if query.op == "max" else nsmallest)(query.rank, values.values())
     # After a tie for first place, people disagree about which is second.
     if len(set(leaders)) < query.rank:
@@ -192,6 +191,14 @@ def _difference(index: Index, query: Query, _rows: frozenset[int]) -> Answer | N
 
 def _filled(index: Index, column: int, rows: frozenset[int]) -> dict[int, str]:
     return {row: text for row in sorted(rows) if (text := index.text(row, column))}
+
+
+def _alike(texts: Mapping[int, str]) -> list[list[int]]:
+    """The rows of each spelling."""
+    groups = defaultdict(list)
+    for row, text in texts.items():
+        groups[words.spelling(text)].append(row)
+    return list(groups.values())
 
 
 def _series(texts: list[str]) -> str:

@@ -43,6 +43,11 @@ def fold(text: str) -> str:
     return "".join(letter for letter in decomposed if not unicodedata.combining(letter)).translate(_PLAIN_LETTERS)
 
 
+def spelling(text: str) -> str:
+    """The same for `North`, `north` and `North.`, but not for `A+` and `A-`."""
+    return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
+
+
 @lru_cache(maxsize=1 << 16)
 def key(word: str) -> str:
     """The same for `Branches` and `branch`, and for `1,200.00` and `1200`."""
