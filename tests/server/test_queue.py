@@ -131,6 +131,15 @@ def test_a_full_queue_refuses_until_it_has_room(rig_with):
     assert rig.client.results("stitch", **UNITS)
 
 
+def test_a_client_that_waits_for_each_answer_is_never_refused(rig_with):
+    rig = rig_with(max_queue=1)
+    rig.gate.allow()
+    connections = rig.open(), rig.open()
+    for turn in range(200):
+        connections[turn % 2].request("POST", "/v1/stitch", json.dumps(UNITS).encode())
+        assert results(connections[turn % 2])
+
+
 @pytest.mark.parametrize(("body", "size"), [(UNITS, 100_000), ({"units": [[1]] * 10_000}, 0)], ids=["bytes", "texts"])
 def test_large_requests_leave_room_for_small_ones(rig_with, body, size):
     rig = rig_with(max_body=100_000)

@@ -52,8 +52,11 @@ class Guard:
             self._admit(request, int(request.headers.get("content-length", 0)))
             await self._answer(request, await self._read(request), send)
         finally:
-            self._queue.discard(request)
-            self._large_bodies.pop(request, None)
+            self._release(request)
+
+    def _release(self, request: Request) -> None:
+        self._queue.discard(request)
+        self._large_bodies.pop(request, None)
 
     def _admit(self, request: Request, size: int) -> None:
         """Find room for a request whose body is at least this large."""
@@ -85,11 +88,16 @@ class Guard:
         async def replay() -> Message:
             return {"type": "http.request", "body": body}
 
+        async def send_and_release(message: Message) -> None:
+            await send(message)
+            if message["type"] == "http.response.body" and not message.get("more_body"):
+                self._release(request)  # The client's next request can arrive before this task has ended.
+
         async def watch() -> None:
             while (await request.receive())["type"] != "http.disconnect":
                 pass
 
-        answering = asyncio.ensure_future(self._app(request.scope, replay, send))
+        answering = asyncio.ensure_future(self._app(request.scope, replay, send_and_release))
         watching = asyncio.ensure_future(watch())
         try:
             await asyncio.wait([answering, watching], return_when=asyncio.FIRST_COMPLETED)
