@@ -71,11 +71,11 @@ def is_explained(reading: Reading, pieces: Sequence[Piece], offer: Offer) -> boo
 def _without_stray_season(reading: Reading, before: Sequence[Piece], piece: Piece) -> Piece:
     """Under the title `2008 Leeds Rhinos season`, a phrase that leaves out the year is about the team."""
     name, _, last = piece.text.rpartition(" ")
+    if not name or last.lower() != "season":
+        return piece
     said = [*(word.key for word in reading.words), *words.keys(" ".join(other.text for other in (*before, piece)))]
     within_title = takewhile(lambda key: not key or key in reading.index.title_keys, reversed(said))
-    if name and last.lower() == "season" and not any(key[:1].isdigit() for key in within_title):
-        return replace(piece, text=name)
-    return piece
+    return piece if any(key[:1].isdigit() for key in within_title) else replace(piece, text=name)
 
 
 def _is_figure(reading: Reading, offer: Offer) -> bool:

@@ -103,13 +103,15 @@ def _is_telling(index: Index, word: Word, *, alone: bool) -> bool:
 
 
 def _by_column(values: Sequence[Value], sentence: str) -> dict[int, tuple[str, ...]]:
-    """`A+` and `A-` have the same words, so a text that stands in the sentence just as it is comes first."""
-    texts, said = defaultdict(list), words.spelling(sentence)
+    texts = defaultdict(list)
     for column, text in values:
         texts[column].append(text)
-    for column, rivals in texts.items():
-        if len(rivals) > 1 and (exact := [own for own in map(words.spelling, rivals) if own in said]):
-            longest = max(map(len, exact))
-            kept = {own for own in exact if len(own) == longest}
-            texts[column] = [text for text in rivals if words.spelling(text) in kept]
-    return {column: tuple(rivals) for column, rivals in texts.items()}
+    return {column: tuple(_as_said(own, sentence) if len(own) > 1 else own) for column, own in texts.items()}
+
+
+def _as_said(rivals: list[str], sentence: str) -> list[str]:
+    """`A+` and `A-` have the same words, so a text that stands in the sentence just as it is comes first."""
+    said = words.spelling(sentence)
+    exact = {text: len(spelling) for text in rivals if (spelling := words.spelling(text)) in said}
+    longest = max(exact.values(), default=0)
+    return [text for text, length in exact.items() if length == longest] or rivals
