@@ -28,23 +28,29 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope.get("method") != "POST" or scope["path"] not in self._routes:
             return await self._app(scope, receive, send)
-        started, status = time.perf_counter(), 500
+        started, counted = time.perf_counter(), False
 
-        async def send_and_note(message: Message) -> None:
-            nonlocal status
-            status = message.get("status", status)
+        def count(status: int) -> None:
+            nonlocal counted
+            if not counted:
+                counted = True
+                self._metrics.requests.labels(scope["path"], status).inc()
+                if status == 200:
+                    self._metrics.seconds.labels(scope["path"]).observe(time.perf_counter() - started)
+
+        async def count_and_send(message: Message) -> None:
+            if "status" in message:
+                count(message["status"])  # first, so that a client that has its answer finds it in the metrics
             await send(message)
 
         try:
-            await self._serve(Request(scope, receive), send_and_note)
+            await self._serve(Request(scope, receive), count_and_send)
         except Refusal as refusal:
-            await refusal.response()(scope, receive, send_and_note)
+            await refusal.response()(scope, receive, count_and_send)
         except ClientDisconnect:
-            status = _CLIENT_LEFT
+            count(_CLIENT_LEFT)
         finally:
-            self._metrics.requests.labels(scope["path"], status).inc()
-            if status == 200:
-                self._metrics.seconds.labels(scope["path"]).observe(time.perf_counter() - started)
+            count(500)
 
     async def _serve(self, request: Request, send: Send) -> None:
         check_key(request.headers, self._settings.key)
