@@ -9,8 +9,8 @@ from contextlib import suppress
 
 import pytest
 
-from d2t.runtime.catalogue.ray_cluster import LOCAL, connect
-from d2t.runtime.catalogue.ray_data import room_for_actors
+from d2t.runtime.catalogue.run.ray_cluster import LOCAL, connect
+from d2t.runtime.catalogue.run.ray_data import room_for_actors
 
 pytestmark = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="the ray extra is not installed")
 

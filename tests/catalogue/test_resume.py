@@ -9,8 +9,8 @@ from unittest import mock
 import pytest
 
 from d2t.runtime.bundle import BUILT_IN, write_manifest
-from d2t.runtime.catalogue.failures import Failures
-from d2t.runtime.catalogue.unfinished import open_unfinished
+from d2t.runtime.catalogue.run.failures import Failures
+from d2t.runtime.catalogue.run.unfinished import open_unfinished
 
 FIXTURE = Path(__file__).parent / "unfinished_v1"
 

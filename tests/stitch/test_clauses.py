@@ -4,7 +4,7 @@ import pytest
 
 from d2t.runtime import Template
 from d2t.runtime.stitch.clauses import mended
-from d2t.runtime.stitch.wording import spaced
+from d2t.runtime.templates.wording import spaced
 
 
 def mend(marked, pins=()):

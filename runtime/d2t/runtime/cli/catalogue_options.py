@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from d2t.runtime.bundle import Bundle
-from d2t.runtime.catalogue.job import Digest, Job, Model, Outcome
-from d2t.runtime.catalogue.records import Catalogue, open_catalogue
-from d2t.runtime.catalogue.runner import Runner
+from d2t.runtime.catalogue.run.job import Digest, Job, Model, Outcome
+from d2t.runtime.catalogue.run.records import Catalogue, open_catalogue
+from d2t.runtime.catalogue.run.runner import Runner
 from d2t.runtime.cli.options import add_model_options
 from d2t.runtime.cli.program import positive
 from d2t.runtime.files import ReadOptions, Source
-from d2t.runtime.stitch.template import Template
-from d2t.runtime.stitch.values import DATE_ORDERS, DECIMAL_MARKS
+from d2t.runtime.templates.template import Template
+from d2t.runtime.templates.values import DATE_ORDERS, DECIMAL_MARKS
 
 
 def add_file_options(parser: argparse.ArgumentParser) -> "argparse._ArgumentGroup":

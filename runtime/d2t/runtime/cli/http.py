@@ -17,7 +17,7 @@ from d2t.runtime.bundle import MANIFEST
 from d2t.runtime.cli.options import add_model_options
 from d2t.runtime.cli.program import ALL_DONE, Commands, positive
 from d2t.runtime.errors import D2TError
-from d2t.runtime.stitch.template import Template
+from d2t.runtime.templates.template import Template
 
 if TYPE_CHECKING:
     from d2t.runtime.server.models import Models

@@ -5,7 +5,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from d2t.runtime.catalogue.draft import draft_template
+from d2t.runtime.catalogue.draft.template import draft_template
 from d2t.runtime.cli import catalogue_options as options
 from d2t.runtime.cli.program import ALL_DONE, Commands
 from d2t.runtime.errors import D2TError

@@ -6,8 +6,8 @@ import sys
 from contextlib import nullcontext
 from pathlib import Path
 
-from d2t.runtime.catalogue import reports
-from d2t.runtime.catalogue.joins import Tally, tally_joins
+from d2t.runtime.catalogue.review import reports
+from d2t.runtime.catalogue.review.joins import Tally, tally_joins
 from d2t.runtime.cli import catalogue_options as options
 from d2t.runtime.cli.options import add_output_option, refuse_to_overwrite
 from d2t.runtime.cli.program import ALL_DONE, SOME_FAILED, Commands
@@ -30,7 +30,7 @@ def add_parser(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from d2t.runtime.catalogue.pins import with_pins
+    from d2t.runtime.catalogue.review.pins import with_pins
 
     output, tally = arguments.output, Tally()
     named_html = output is not None and output.suffix.lower() in (".html", ".htm")

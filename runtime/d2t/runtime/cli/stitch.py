@@ -5,9 +5,9 @@ import sys
 import time
 from pathlib import Path
 
-from d2t.runtime.catalogue import batch
-from d2t.runtime.catalogue.failures import counted
-from d2t.runtime.catalogue.lines import WriteLines
+from d2t.runtime.catalogue.run import batch
+from d2t.runtime.catalogue.run.failures import counted
+from d2t.runtime.catalogue.run.lines import WriteLines
 from d2t.runtime.cli import catalogue_options as options
 from d2t.runtime.cli.options import add_output_option, refuse_to_overwrite
 from d2t.runtime.cli.program import ALL_DONE, SOME_FAILED, Commands

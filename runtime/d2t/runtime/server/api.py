@@ -17,10 +17,10 @@ from d2t.runtime.server.refusal import Refusal, blaming
 from d2t.runtime.server.schemas import CompleteAnswer, CompleteRequest, RecordsRequest, StitchAnswer, UnitsRequest
 from d2t.runtime.server.settings import SMALL_BODY, Settings
 from d2t.runtime.server.tables import Tables
-from d2t.runtime.stitch.expressions import suggestion
 from d2t.runtime.stitch.result import Stitched
 from d2t.runtime.stitch.stitcher import Order
-from d2t.runtime.stitch.template import Template
+from d2t.runtime.templates.expressions import suggestion
+from d2t.runtime.templates.template import Template
 
 Result = Stitched | Completion | RecordError
 

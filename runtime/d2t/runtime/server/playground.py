@@ -8,8 +8,8 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from fastapi import FastAPI, Request, Response
 
-from d2t.runtime.catalogue.draft import draft_template
-from d2t.runtime.catalogue.records import open_catalogue
+from d2t.runtime.catalogue.draft.template import draft_template
+from d2t.runtime.catalogue.run.records import open_catalogue
 from d2t.runtime.complete.table import Table
 from d2t.runtime.errors import D2TError, RecordError
 from d2t.runtime.files import LineFormat, ReadOptions, Record, Source, field_key, open_records
@@ -23,7 +23,7 @@ from d2t.runtime.server.settings import MOST_TEXTS
 from d2t.runtime.server.uploads import Upload
 from d2t.runtime.stitch.result import Stitched
 from d2t.runtime.stitch.stitcher import Order
-from d2t.runtime.stitch.template import Template
+from d2t.runtime.templates.template import Template
 
 PREVIEW_ROWS = 50
 _SHOWN_COLUMNS, _SHOWN_CHARACTERS = 100, 200

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from d2t.runtime.stitch.template import Template
+from d2t.runtime.templates.template import Template
 
 MOST_TEXTS = 10_000  # in one request
 MOST_UNITS = 500  # in one text

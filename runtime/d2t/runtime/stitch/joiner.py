@@ -14,7 +14,7 @@ from d2t.runtime.stitch.insertion import Insertion, insert
 from d2t.runtime.stitch.lexicon import Lexicon
 from d2t.runtime.stitch.result import Joins
 from d2t.runtime.stitch.source import Layout, Source, SourceEncoder
-from d2t.runtime.stitch.wording import spaced
+from d2t.runtime.templates.wording import spaced
 
 _WINDOW_UNITS = 9  # Training texts seldom have more.
 _BATCH_TOKENS = 128  # A CPU gains nothing from more: padding grows, and the states outgrow its cache.

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from d2t.runtime.stitch.wording import Kind, Phrase, assemble
+from d2t.runtime.templates.wording import Kind, Phrase, assemble
 
 
 class Span(NamedTuple):

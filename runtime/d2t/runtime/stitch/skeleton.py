@@ -9,7 +9,7 @@ from enum import Enum, auto
 from functools import lru_cache
 
 from d2t.runtime.stitch.source import edges
-from d2t.runtime.stitch.wording import Segment
+from d2t.runtime.templates.wording import Segment
 
 NAME, PLURAL_NAME, MODIFIER = "X", "Xs", "x"
 

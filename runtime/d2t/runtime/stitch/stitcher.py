@@ -15,14 +15,14 @@ from tokenizers import Tokenizer
 from d2t.runtime.backends import Backend, open_backend, thread_count
 from d2t.runtime.bundle import Bundle
 from d2t.runtime.errors import D2TError, RecordError
-from d2t.runtime.stitch.arrangements import Pins
 from d2t.runtime.stitch.joiner import Joiner, Skeleton
 from d2t.runtime.stitch.result import Joins, Stitched
 from d2t.runtime.stitch.skeleton import StandIns
 from d2t.runtime.stitch.source import Layout
-from d2t.runtime.stitch.template import Template
-from d2t.runtime.stitch.values import as_text, as_typed
-from d2t.runtime.stitch.wording import Edges, Phrase, Segment
+from d2t.runtime.templates.arrangements import Pins
+from d2t.runtime.templates.template import Template
+from d2t.runtime.templates.values import as_text, as_typed
+from d2t.runtime.templates.wording import Edges, Phrase, Segment
 
 CACHED_SKELETONS = 100_000
 _BATCHES_AHEAD = 8  # Reading this far ahead gives batches of like length.

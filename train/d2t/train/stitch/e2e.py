@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from d2t.runtime.errors import D2TError, RecordError
 from d2t.runtime.files import open_records
-from d2t.runtime.stitch.articles import article
 from d2t.runtime.stitch.result import Stitched
+from d2t.runtime.templates.articles import article
 
 TEMPLATE = Path(__file__).with_name("e2e.toml")
 _SLOT = re.compile(r"\s*([^,\[]+)\[([^\]]*)\]")

@@ -6,11 +6,11 @@ from importlib.metadata import version
 from pathlib import Path
 
 from d2t.runtime.bundle import checksum
-from d2t.runtime.catalogue.failures import Failures
-from d2t.runtime.catalogue.job import Job
-from d2t.runtime.catalogue.lines import Lines
-from d2t.runtime.catalogue.runner import Runner
-from d2t.runtime.catalogue.unfinished import open_unfinished
+from d2t.runtime.catalogue.run.failures import Failures
+from d2t.runtime.catalogue.run.job import Job
+from d2t.runtime.catalogue.run.lines import Lines
+from d2t.runtime.catalogue.run.runner import Runner
+from d2t.runtime.catalogue.run.unfinished import open_unfinished
 from d2t.runtime.files import LineFormat, ReadOptions, Source, open_output
 from d2t.runtime.files.opening import can_reread
 

@@ -3,13 +3,13 @@
 import json
 from dataclasses import replace
 
-from d2t.runtime.catalogue.columns import Column, Guess, Place
 from d2t.runtime.catalogue.decimals import decimal_mark
+from d2t.runtime.catalogue.draft.columns import Column, Guess, Place
 from d2t.runtime.catalogue.stray_rows import flag_stray_rows
 from d2t.runtime.errors import D2TError
 from d2t.runtime.files import Source, field_key
 from d2t.runtime.files.formats import one_line
-from d2t.runtime.stitch.values import NO_VALUE
+from d2t.runtime.templates.values import NO_VALUE
 
 _MAX_UNITS = 8  # more makes a list, not a description
 _EXAMPLES = 3

@@ -3,8 +3,8 @@
 import json
 from importlib.resources import files
 
-from d2t.runtime.catalogue.failures import counted
-from d2t.runtime.catalogue.joins import DistinctJoin, Tally
+from d2t.runtime.catalogue.review.joins import DistinctJoin, Tally
+from d2t.runtime.catalogue.run.failures import counted
 from d2t.runtime.files.formats import one_line
 
 _CONTEXT = 45  # characters on each side of a join, in the terminal

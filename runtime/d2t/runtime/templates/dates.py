@@ -9,7 +9,7 @@ from dateutil import parser
 
 from d2t.runtime.errors import RecordError
 from d2t.runtime.files import Shown
-from d2t.runtime.stitch.values import quoted
+from d2t.runtime.templates.values import quoted
 
 _YEAR = re.compile(r"(?<![\d:])\d{4}(?![\d:])|^\d{8}(?!\d)")
 _LITERAL = re.compile(r"'[^']*'")

@@ -11,11 +11,11 @@ from typing import Any, Self
 
 from d2t.runtime.errors import D2TError, RecordError
 from d2t.runtime.files import field_key, open_text
-from d2t.runtime.stitch.arrangements import Arrangement, Pins, Route, draw
-from d2t.runtime.stitch.expressions import suggestion
-from d2t.runtime.stitch.units import Candidate, Unit
-from d2t.runtime.stitch.values import DATE_ORDERS, DECIMAL_MARKS, Notation, Value, as_typed
-from d2t.runtime.stitch.wording import spaced
+from d2t.runtime.templates.arrangements import Arrangement, Pins, Route, draw
+from d2t.runtime.templates.expressions import suggestion
+from d2t.runtime.templates.units import Candidate, Unit
+from d2t.runtime.templates.values import DATE_ORDERS, DECIMAL_MARKS, Notation, Value, as_typed
+from d2t.runtime.templates.wording import spaced
 
 FORMAT_VERSION = 1
 MAX_TEMPLATE = 1_000_000  # characters

@@ -5,7 +5,7 @@ import math
 import unicodedata
 from typing import NamedTuple
 
-from d2t.runtime.stitch.wording import Phrase
+from d2t.runtime.templates.wording import Phrase
 
 Pins = tuple[str | None, ...]  # one for each gap
 Arrangement = tuple[list[Phrase], Pins]

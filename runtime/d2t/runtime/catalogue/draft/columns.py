@@ -9,7 +9,7 @@ from typing import Any
 
 import inflect
 
-from d2t.runtime.stitch.values import NO_VALUE
+from d2t.runtime.templates.values import NO_VALUE
 
 _YES, _NO = ("yes", "y", "true"), ("no", "n", "false")
 _IDENTIFIER = re.compile(r"(.* )?(id|sku|ean|upc|gtin|isbn|uuid|code|barcode|ref|key|index|slug|handle)|column \d+")

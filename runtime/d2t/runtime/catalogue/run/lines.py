@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from d2t.runtime.catalogue.failures import Failures
-from d2t.runtime.catalogue.job import Outcome
+from d2t.runtime.catalogue.run.failures import Failures
+from d2t.runtime.catalogue.run.job import Outcome
 from d2t.runtime.errors import RecordError
 from d2t.runtime.files import LineFormat, Record, field_key
 from d2t.runtime.stitch.result import spans_json

@@ -6,7 +6,7 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
-from d2t.runtime.stitch.articles import article
+from d2t.runtime.templates.articles import article
 
 Kind = Literal["value", "template", "join"]
 

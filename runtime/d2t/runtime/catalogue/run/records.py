@@ -11,7 +11,7 @@ from d2t.runtime.catalogue.stray_rows import flag_stray_rows
 from d2t.runtime.errors import D2TError, RecordError
 from d2t.runtime.files import ReadOptions, Source, field_key, open_records
 from d2t.runtime.files.opening import can_reread
-from d2t.runtime.stitch.template import Template
+from d2t.runtime.templates.template import Template
 
 
 @dataclass(frozen=True)

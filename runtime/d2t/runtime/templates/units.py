@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 
 from d2t.runtime.errors import D2TError, RecordError
-from d2t.runtime.stitch.comparison import holds
-from d2t.runtime.stitch.expressions import Expression, Values
-from d2t.runtime.stitch.values import Notation, Value, as_text, as_typed
-from d2t.runtime.stitch.wording import Phrase, Segment, settle_phrase
+from d2t.runtime.templates.comparison import holds
+from d2t.runtime.templates.expressions import Expression, Values
+from d2t.runtime.templates.values import Notation, Value, as_text, as_typed
+from d2t.runtime.templates.wording import Phrase, Segment, settle_phrase
 
 _BRACES = re.compile(r"""\{\{|\}\}|\{((?:[^{}'"]|'[^']*'|"[^"]*")*+)\}|[{}]""")
 

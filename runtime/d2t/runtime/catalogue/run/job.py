@@ -11,7 +11,7 @@ from d2t.runtime.errors import D2TError, RecordError
 from d2t.runtime.files import Record
 from d2t.runtime.stitch.result import Stitched
 from d2t.runtime.stitch.stitcher import Stitcher
-from d2t.runtime.stitch.template import Template
+from d2t.runtime.templates.template import Template
 
 Digest = TypeVar("Digest")
 Outcome = tuple[int, Record | RecordError, Stitched | RecordError]  # a row's number, its record and its result

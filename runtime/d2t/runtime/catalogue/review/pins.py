@@ -4,9 +4,9 @@ from collections import defaultdict
 
 import tomlkit
 
-from d2t.runtime.catalogue.failures import counted
-from d2t.runtime.catalogue.joins import DistinctJoin, Tally
-from d2t.runtime.catalogue.reports import pin_line
+from d2t.runtime.catalogue.review.joins import DistinctJoin, Tally
+from d2t.runtime.catalogue.review.reports import pin_line
+from d2t.runtime.catalogue.run.failures import counted
 from d2t.runtime.files.formats import one_line
 
 _CONTEXT = 35  # characters on each side of a join

@@ -10,8 +10,8 @@ from babel import numbers
 from jinja2 import filters as jinja
 
 from d2t.runtime.errors import RecordError
-from d2t.runtime.stitch.dates import format_date
-from d2t.runtime.stitch.values import ARITHMETIC, Notation, Value, as_text, quoted, rounded, shortened
+from d2t.runtime.templates.dates import format_date
+from d2t.runtime.templates.values import ARITHMETIC, Notation, Value, as_text, quoted, rounded, shortened
 
 MAX_TEXT = 1_000_000  # characters that an expression may build
 _MAX_DECIMALS = 20

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from d2t.runtime.catalogue.failures import Failures
-from d2t.runtime.catalogue.job import Outcome
+from d2t.runtime.catalogue.run.failures import Failures
+from d2t.runtime.catalogue.run.job import Outcome
 from d2t.runtime.errors import RecordError
 
 _CONTEXT = 400  # characters of an example kept on each side of its join

@@ -15,9 +15,9 @@ from jinja2.parser import Parser
 
 from d2t.runtime.errors import D2TError, RecordError
 from d2t.runtime.files import field_key
-from d2t.runtime.stitch.comparison import compare, holds
-from d2t.runtime.stitch.filters import FILTERS, check_length
-from d2t.runtime.stitch.values import ARITHMETIC, MAX_DIGITS, Nested, Notation, Value, as_text
+from d2t.runtime.templates.comparison import compare, holds
+from d2t.runtime.templates.filters import FILTERS, check_length
+from d2t.runtime.templates.values import ARITHMETIC, MAX_DIGITS, Nested, Notation, Value, as_text
 
 MAX_EXPRESSION = 2000  # characters
 Values = Mapping[str, Value]  # by `field_key`

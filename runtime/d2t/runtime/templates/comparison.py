@@ -6,8 +6,8 @@ from decimal import Decimal
 from typing import Any
 
 from d2t.runtime.errors import RecordError
-from d2t.runtime.stitch import dates
-from d2t.runtime.stitch.values import Notation, Value, as_text
+from d2t.runtime.templates import dates
+from d2t.runtime.templates.values import Notation, Value, as_text
 
 _TRUTH = {"true": True, "yes": True, "y": True, "1": True, "false": False, "no": False, "n": False, "0": False}
 _ORDERS: dict[str, Callable[[Any, Any], bool]] = {

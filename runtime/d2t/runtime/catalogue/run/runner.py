@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from tqdm import tqdm
 
-from d2t.runtime.catalogue.job import Chunk, Digest, Done, Job, Model, Worker, chunks
+from d2t.runtime.catalogue.run.job import Chunk, Digest, Done, Job, Model, Worker, chunks
 from d2t.runtime.files import Source
 
 _CHUNK_ROWS = 512
@@ -52,10 +52,10 @@ class Runner:
             return (worker(chunk) for chunk in work)
         job = replace(job, model=replace(job.model, threads=job.model.threads or 1))
         if self.ray:
-            from d2t.runtime.catalogue.ray_data import run_on_ray
+            from d2t.runtime.catalogue.run.ray_data import run_on_ray
 
             return run_on_ray(job, work, self.workers, self.ray)
-        from d2t.runtime.catalogue.processes import run_in_processes
+        from d2t.runtime.catalogue.run.processes import run_in_processes
 
         return run_in_processes(job, work, workers)
 

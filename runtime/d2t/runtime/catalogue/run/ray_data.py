@@ -10,8 +10,8 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from d2t.runtime.catalogue.job import Chunk, Digest, Done, Job, Worker
-from d2t.runtime.catalogue.ray_cluster import LOCAL, connect
+from d2t.runtime.catalogue.run.job import Chunk, Digest, Done, Job, Worker
+from d2t.runtime.catalogue.run.ray_cluster import LOCAL, connect
 from d2t.runtime.errors import D2TError
 
 _WAVE = 500  # chunks in one dataset. Ray holds a dataset's input whole, so this bounds what it holds.

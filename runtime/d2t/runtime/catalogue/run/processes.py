@@ -13,7 +13,7 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
-from d2t.runtime.catalogue.job import Chunk, Digest, Done, Job, Worker
+from d2t.runtime.catalogue.run.job import Chunk, Digest, Done, Job, Worker
 from d2t.runtime.errors import D2TError
 
 _CHUNKS_AHEAD = 3  # for each worker: enough to keep it busy, and few enough to keep memory flat

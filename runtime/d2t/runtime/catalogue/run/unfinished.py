@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
-from d2t.runtime.catalogue.failures import Cause, Failures, counted
+from d2t.runtime.catalogue.run.failures import Cause, Failures, counted
 from d2t.runtime.errors import D2TError
 from d2t.runtime.files.output import open_partial, partial_path, publish
 

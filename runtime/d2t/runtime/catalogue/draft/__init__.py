@@ -1,0 +1,1 @@
+"""Drafts a first template from a file."""

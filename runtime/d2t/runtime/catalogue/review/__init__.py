@@ -1,0 +1,1 @@
+"""Gathers the distinct joins of a catalogue, to be read once and pinned."""

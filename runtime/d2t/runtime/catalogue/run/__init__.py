@@ -1,0 +1,1 @@
+"""Runs a template over a file: jobs, workers, Ray and resuming."""

@@ -1,0 +1,1 @@
+"""Templates: from TOML and a record to phrases, with no model."""
