@@ -60,3 +60,7 @@ def test_a_template_is_never_overwritten(shop):
     before = shop.read("shop.toml")
     assert shop.run("init", "shop.csv", "-o", "shop.toml").status == 2
     assert shop.read("shop.toml") == before
+
+
+def test_a_draft_keeps_the_capitals_of_an_abbreviation(shop):
+    assert "a US gross of 5" in texts_from_a_draft(shop, "a.csv", "Title,US Gross\nAlder,5\n")[0]

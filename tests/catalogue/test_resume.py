@@ -10,7 +10,7 @@ import pytest
 
 from d2t.runtime.bundle import BUILT_IN, write_manifest
 from d2t.runtime.catalogue.run.failures import Failures
-from d2t.runtime.catalogue.run.unfinished import open_unfinished
+from d2t.runtime.catalogue.run.unfinished import ENGINE, open_unfinished
 
 FIXTURE = Path(__file__).parent / "unfinished_v1"
 
@@ -61,7 +61,7 @@ def test_resuming_after_a_signal_gives_the_same_bytes(shop, stop, send):
     assert shop.read("out.jsonl") == shop.read("whole.jsonl")
 
 
-def test_resuming_is_refused_if_anything_changed(shop):
+def test_resuming_is_refused_if_anything_changed(shop, monkeypatch):
     fill_the_disk(shop)
     unfinished = shop.read("out.csv.partial")
 
@@ -75,6 +75,9 @@ def test_resuming_is_refused_if_anything_changed(shop):
     assert "the model changed" in refusal("--model", "shop.bundle")
     assert "the seed changed" in refusal("--seed", "1")
     assert "--keep" in refusal("--keep", "id")
+    with monkeypatch.context() as patch:
+        patch.setattr("onnxruntime.__version__", "0.1")
+        assert "ONNX Runtime changed" in refusal()
     for name, cause in [
         ("shop.csv", "the input changed"),
         ("shop.toml", "the template changed"),
@@ -98,7 +101,7 @@ def test_without_resume_a_run_starts_again(shop):
 
 def test_a_version_1_checkpoint_resumes(tmp_path):
     shutil.copytree(FIXTURE, tmp_path, dirs_exist_ok=True)
-    with open_unfinished(tmp_path / "out.txt", {"seed": "0"}, b"", resume=True) as output:
+    with open_unfinished(tmp_path / "out.txt", {"seed": "0", ENGINE: "1.0"}, b"", resume=True) as output:
         assert (output.reached.rows, output.reached.failures.count) == (2, 1)
         output.add(b"Three.\n", 1, Failures())
     assert (tmp_path / "out.txt").read_text() == "One.\n[error in row 2: bad]\nThree.\n"

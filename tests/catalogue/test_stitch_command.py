@@ -55,10 +55,29 @@ def test_a_bad_row_gives_an_error_in_its_place_and_causes_are_grouped(shop):
 
 def test_rows_of_units_and_totals_are_not_described(shop):
     shop.write("shop.csv", "name,kind,colour,price\n,,,£\nAlder,desk,red,5\nTotal,lamp,red,6\nTotal,,,11\n")
-    units, _, product, totals = shop.run(*shop.stitch).lines
-    assert "row of units" in units
+    run = shop.run(*shop.stitch)
+    first, product, totals = run.lines
+    assert "header of two rows" in run.err
+    assert first.startswith("Alder") and "£5" in first
     assert product.startswith("Total")
     assert "row of totals" in totals
+
+
+@pytest.mark.parametrize(
+    ("rows", "strays"),
+    [
+        ("A,400\nB,78\nTotal,478", [3]),
+        ("A,400\nSubtotal,400\nB,78\nTotal,478\nPrices include VAT,", [2, 4, 5]),
+        ("A,400\nname,price\nB,78\n* Excludes delivery", [2, 4]),
+        ("Colgate Total,4\nAll Saints,9\nSummer lamp,", []),
+    ],
+)
+def test_no_text_is_written_about_a_row_that_is_no_record(shop, rows, strays):
+    shop.write("shop.csv", f"name,price\n{rows}\n")
+    shop.write("shop.toml", '[units]\nu = ["{name} costs {price}", "{name}"]')
+    lines = shop.run(*shop.stitch).lines
+    assert [row for row, line in enumerate(lines, 1) if "not a record" in line] == strays
+    assert len(lines) == rows.count("\n") + 1
 
 
 @pytest.mark.parametrize(

@@ -72,3 +72,14 @@ def test_it_cannot_start(folder, monkeypatch, capsys, arguments, message):
     monkeypatch.chdir(folder)
     assert serve("complete", *arguments) == 2
     assert message in capsys.readouterr().err
+
+
+def test_a_table_is_read_with_the_options_given(folder, capsys):
+    (folder / "t.csv").write_bytes("Stand;Mai\nOrt;Umsatz\nŁódź;1.250\nBonn;980\n".encode("cp1250"))
+    table = ["--table", folder / "t.csv", "--encoding", "cp1250", "--header-row", 2]
+    asked = ["complete", *table, "--prefix", "The total Umsatz is", "-o", folder / "out.jsonl"]
+    assert serve(*asked) == 0
+    assert "--decimal" in capsys.readouterr().err
+    assert serve(*asked, "--decimal", ",") == 0
+    assert "2.230" in (folder / "out.jsonl").read_text()
+    assert [serve("verify", folder / "out.jsonl", *table, "--decimal", mark) for mark in ",."] == [0, 1]

@@ -8,8 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from d2t.runtime import Table
 from d2t.runtime.errors import D2TError, RecordError
-from d2t.runtime.files import ReadOptions, limits, open_records, open_text, read_table
+from d2t.runtime.files import ReadOptions, limits, open_records, open_text
+from d2t.runtime.values.cells import Shown
 
 ROWS = [["id", "name", "price"], ["007", "Café “Zoë”", "£1.10"], ["008", 'Big, "red"; lamp\nwith shade', "0"]]
 RECORDS = [dict(zip(ROWS[0], row, strict=True)) for row in ROWS[1:]]
@@ -19,6 +21,11 @@ def as_csv(rows=ROWS, **options):
     text = io.StringIO()
     csv.writer(text, lineterminator="\n", **options).writerows(rows)
     return text.getvalue()
+
+
+def read_table(path):
+    table = Table.load(path)
+    return list(table.header), list(map(list, table.rows)), table.title
 
 
 CLEAN = as_csv()
@@ -48,6 +55,7 @@ SAVED = {
     "Windows-1252": CLEAN.encode("cp1252"),
     "gzip": gzip.compress(CLEAN.encode("cp1252")),
     "blank rows": as_csv([[], ROWS[0], ["", "", ""], ROWS[1], [" "], ROWS[2], []]),
+    "a DOS end mark": CLEAN + "\x1a",
     "a title": as_csv([["Spring range, 2024"], [], *ROWS], delimiter=";"),
     "a padded title": as_csv([["Spring range", "", ""], *ROWS]),
     "notes": as_csv([["Report", "Stock"], ["Exported", "2024-03-05"], *ROWS]),
@@ -151,7 +159,7 @@ def test_a_header_that_shape_cannot_find_is_found_by_row_or_by_name(read, option
 
 def test_json_numbers_keep_their_spelling(read):
     assert read('{"a": 1.10, "b": 1e5, "c": NaN, "d": [7, true], "e": {"f": 0}}', "one.json") == [
-        {"a": "1.10", "b": "1e5", "c": None, "d": ["7", True], "e": {"f": "0"}}
+        {"a": Shown("1.10"), "b": Shown("1e5"), "c": None, "d": ["7", True], "e": {"f": "0"}}
     ]
 
 
@@ -204,3 +212,19 @@ def test_a_table_has_a_title_and_a_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "TABLE_CELLS", 5)
     with pytest.raises(D2TError, match="limit of 5 cells"):
         read_table(tmp_path / "t.csv")
+
+
+@pytest.mark.parametrize("good_rows", [1, 500])
+def test_a_file_that_mixes_encodings_is_refused(read, good_rows):
+    with pytest.raises(D2TError, match="--encoding"):
+        read(("name,n\n" + "Café,1\n" * good_rows).encode() + "Thé,2\n".encode("cp1252"))
+
+
+def test_one_control_code_does_not_make_a_file_binary(read):
+    assert read(b"name,n\na\x1bb,1\n\x1a") == [{"name": "a\x1bb", "n": "1"}]
+
+
+def test_stray_quotes_do_not_merge_rows(read):
+    error, *rest = read('name,price\n"Big lamp,5\nShelf 12",7\n"Desk,\noak",9\n')
+    assert "not closed" in error and "line 2" in error
+    assert rest == [{"name": 'Shelf 12"', "price": "7"}, {"name": "Desk,\noak", "price": "9"}]

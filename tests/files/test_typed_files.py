@@ -1,14 +1,22 @@
 import gzip
 import re
+import uuid
 import zipfile
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
 import openpyxl
+import pyarrow as arrow
 import pytest
+import xlsxwriter
+from pyarrow import parquet
 
+from d2t.runtime import Table
 from d2t.runtime.errors import D2TError
-from d2t.runtime.files import ReadOptions, Shown, open_records, read_table
+from d2t.runtime.files import ReadOptions, open_records
+from d2t.runtime.values.amounts import Amount
+from d2t.runtime.values.cells import Shown
+from d2t.runtime.values.dates import Moment
 
 ACCOUNTING = '_-"£"* #,##0.00_-;\\-"£"* #,##0.00_-;_-"£"* "-"??_-;_-@_-'
 SHOWN = [
@@ -33,6 +41,18 @@ SHOWN = [
     (5551234567, "[<=9999999]###-####;(###) ###-####", "(555) 123-4567"),
     (12345, "0.00E+00", "1.23E+04"),
     (1.5, "# ?/?", "1 1/2"),
+    (-900, '"CHF" #,##0;[Red]"CHF" #,##0', "-CHF 900"),
+    (-900, '#,##0" kg";[Red]#,##0" kg"', "-900 kg"),
+    (-900, '0;0" CR"', "900 CR"),
+    (-5, "0;;", "-5"),
+    (101325, '0.00E+00 "Pa"', "1.01E+05 Pa"),
+    (0.0047, "##0.0E+0", "4.7E-3"),
+    (1.5, '"size "# ?/?', "size 1 1/2"),
+    ("PART_x1200_A", "General", "PART_x1200_A"),
+    (-0.0625, "h:mm", "-1:30"),
+    (-0.0625, "[h]:mm", "-1:30"),
+    (date(2024, 3, 5), 'yyyy"年"m"月"d"日"', "2024年3月5日"),
+    (date(2024, 3, 5), '[$-411]ggge"年"m"月"d"日"', "2024-03-05"),
     (True, "General", "TRUE"),
     (date(2024, 3, 5), "d mmmm yyyy", "5 March 2024"),
     (date(2024, 3, 5), "dd/mm/yy", "05/03/24"),
@@ -72,15 +92,18 @@ def test_cells_read_as_they_are_shown(tmp_path):
     book.save(tmp_path / "b.xlsx")
     cells = [record["cell"] for record in records(tmp_path / "b.xlsx")]
     assert list(map(str, cells)) == [shown for _, _, shown in SHOWN]
-    assert {Shown.of("12.5%", Decimal("0.125")), Shown.of("05/03/24", datetime(2024, 3, 5))} <= set(cells)
+    assert {Shown.of("12.5%", Amount(Decimal("12.5"), after="%")), Shown.of("05/03/24", Moment(2024, 3, 5))} <= set(
+        cells
+    )
 
 
 def test_the_table_is_found_behind_notes_a_title_and_a_margin(tmp_path):
     table = [["Spring range"], [], [None, "name", "size", "n"], [None, "lamp"], [], [None, "desk", "L", 2]]
     workbook(tmp_path / "b.xlsx", Notes=[["Read me"], ["Prices exclude tax"]], Data=table, Other=[["a", "b"], [1, 2]])
     (tmp_path / "b.gz").write_bytes(gzip.compress((tmp_path / "b.xlsx").read_bytes()))
-    expected = ["name", "size", "n"], [["lamp", "", ""], ["desk", "L", Shown.of("2", 2)]], "Spring range"
-    assert read_table(tmp_path / "b.xlsx") == read_table(tmp_path / "b.gz") == expected
+    expected = ("name", "size", "n"), [["lamp", "", ""], ["desk", "L", "2"]], "Spring range"
+    for table in map(Table.load, (tmp_path / "b.xlsx", tmp_path / "b.gz")):
+        assert (table.header, [list(map(str, row)) for row in table.rows], table.title) == expected
     assert texts(tmp_path / "b.xlsx", sheet="other") == [{"a": "1", "b": "2"}]
     assert texts(tmp_path / "b.xlsx", wanted=frozenset("A")) == [{"a": "1", "b": "2"}]
     with pytest.raises(D2TError, match="Its sheets are 'Notes', 'Data', 'Other'"):
@@ -101,18 +124,15 @@ def test_a_formula_gives_its_saved_result_or_an_error(tmp_path):
             new.writestr(name, re.sub(rb"(<f>2\+2</f>)<v ?/?>(</v>)?", rb"\1<v>4</v>", old.read(name)))
     error, *rest = records(tmp_path / "b.xlsx")
     assert "never been calculated" in str(error)
-    assert rest == [{"name": "desk", "n": Shown.of("3", 3)}, {"name": "rug", "n": Shown.of("4", 4)}]
+    assert rest == [{"name": "desk", "n": Shown.of("3", Amount(3))}, {"name": "rug", "n": Shown.of("4", Amount(4))}]
 
 
 def test_parquet_values_read_as_they_would_be_typed(tmp_path):
-    arrow = pytest.importorskip("pyarrow", reason="the file is written by pyarrow, which the ray extra brings")
-    from pyarrow import parquet
-
     columns = {
         "id": (arrow.array(["007", None]).dictionary_encode(), "007"),
-        "single": (arrow.array([1.1, None], arrow.float32()), "1.1"),
-        "count": ([1200.0, float("nan")], "1200"),
-        "price": ([Decimal("1.10"), None], "1.10"),
+        "single": (arrow.array([1.1, None], arrow.float32()), Shown("1.1")),
+        "count": ([1200.0, float("nan")], Shown("1200")),
+        "price": ([Decimal("1.10"), None], Shown("1.10")),
         "day": ([datetime(2024, 3, 5), None], "2024-03-05"),
         "new": ([False, None], False),
         "sizes": ([[8, 10], None], ["8", "10"]),
@@ -120,3 +140,45 @@ def test_parquet_values_read_as_they_would_be_typed(tmp_path):
     parquet.write_table(arrow.table({name: values for name, (values, _) in columns.items()}), tmp_path / "p.parquet")
     expected = {name: typed for name, (_, typed) in columns.items()}
     assert records(tmp_path / "p.parquet") == [expected, dict.fromkeys(columns)]
+
+
+def test_parquet_types_that_are_easy_to_misread(tmp_path):
+    single, key = arrow.float32(), uuid.UUID(int=7)
+    columns = {
+        "until": arrow.array([datetime(9999, 12, 31)] * 2),
+        "list": arrow.array([[1.1]] * 2, arrow.list_(single)),
+        "size": arrow.array([{"width": 1.1}] * 2, arrow.struct([("width", single)])),
+        "key": arrow.array([key.bytes] * 2, arrow.uuid()),
+        "raw": ["é".encode(), b"\xff"],
+    }
+    parquet.write_table(
+        arrow.table(columns), tmp_path / "p.parquet", use_deprecated_int96_timestamps=True, store_schema=False
+    )
+    good, bad = records(tmp_path / "p.parquet")
+    assert good == {
+        "until": "9999-12-31",
+        "list": [Shown("1.1")],
+        "size": {"width": Shown("1.1")},
+        "key": str(key),
+        "raw": "é",
+    }
+    assert "raw: its bytes are not UTF-8" in str(bad)
+    assert records(tmp_path / "p.parquet", wanted=frozenset({"key"}))[1]["key"] == str(key)
+
+
+def test_a_workbook_as_xlsxwriter_saves_it(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "b.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["part", "day", "total"])
+        for row, result in ((1, 2), (2, 0)):
+            sheet.write(row, 0, "PART_x1200_A")
+            sheet.write(row, 1, 45356, book.add_format({"num_format": 31}))
+            sheet.write_formula(row, 2, "=1+1", None, result)
+        for row in (1, 7):
+            sheet.set_row(row, None, None, {"hidden": True})
+    with open_records(tmp_path / "b.xlsx") as source:
+        good, uncalculated = source
+    assert list(map(str, good.values())) == ["PART_x1200_A", "2024-03-05", "2"]
+    assert "never been calculated" in str(uncalculated)
+    assert "1 hidden row." in source.notes[0]
+    assert [row["day"] for row in texts(tmp_path / "b.xlsx", wanted=frozenset({"day"}))] == ["2024-03-05"] * 2

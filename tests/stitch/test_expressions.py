@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 from d2t.runtime import D2TError, RecordError, Template
-from d2t.runtime.files import Shown
+from d2t.runtime.values.amounts import Amount
+from d2t.runtime.values.cells import Shown
+from d2t.runtime.values.dates import Moment
 
 
 @pytest.mark.parametrize(
@@ -21,7 +23,7 @@ from d2t.runtime.files import Shown
         ("v | compact", "4200000", "4.2 million"),
         ("v | compact", "950", "950"),
         ("v | compact", "999950", "1 million"),
-        ("v | compact", "-1250", "-1.3 thousand"),
+        ("v | compact", "-1250", "-1,250"),
         ("v | compact", "20000000", "20 million"),
         ("v | percent", "0.125", "12.5%"),
         ("v | percent", "0.5", "50%"),
@@ -71,9 +73,9 @@ from d2t.runtime.files import Shown
         ("v", 1e21, "1000000000000000000000"),
         ("v", np.int64(7), "7"),
         ("v", Decimal("1.10"), "1.10"),
-        ("v", Shown.of("12.5%", Decimal("0.125")), "12.5%"),
-        ("v * 2", Shown.of("12.5%", Decimal("0.125")), "0.250"),
-        ("v | date", Shown.of("03/04/24", datetime.date(2024, 4, 3)), "3 April 2024"),
+        ("v", Shown.of("12.5%", Amount(Decimal("12.5"), after="%")), "12.5%"),
+        ("v * 2", Shown.of("12.5%", Amount(Decimal("12.5"), after="%")), "0.250"),
+        ("v | date", Shown.of("03/04/24", Moment(2024, 4, 3)), "3 April 2024"),
     ],
 )
 def test_slots(say, slot, value, text):
@@ -82,7 +84,7 @@ def test_slots(say, slot, value, text):
 
 def test_cells_that_look_alike_are_not_confused(stitcher):
     template = Template.parse('[units]\nu = "{v | number(2)}"')
-    records = [{"v": Shown.of("1.2", Decimal(exact))} for exact in ("1.21", "1.24")]
+    records = [{"v": Shown.of("1.2", Amount(Decimal(exact)))} for exact in ("1.21", "1.24")]
     assert [result.text for result in stitcher.render(template, records)] == ["1.21.", "1.24."]
 
 
@@ -105,14 +107,15 @@ def test_the_template_settles_what_is_ambiguous(say):
         ("not (v > 9)", ["9"], ["10", None]),
         ("1 < v <= 3", ["3"], ["1", "4"]),
         ("v >= '2024-03-01'", ["5 March 2024"], ["2023-12-31"]),
-        ("v", ["x", True, "NA"], [False, "false", "No", 0, "", None]),
-        ("not v", ["no", None], ["x"]),
+        ("v", ["7", True, "Y"], [False, "false", "No", 0, "", None]),
+        ("not v", ["no", "0.0"], ["yes", None]),
         ("v is defined", ["0", False], [" ", None, float("nan")]),
         ("v in ['a', 2]", ["A", "2.0"], ["b", None]),
         ("'oak' in v", ["Solid Oak", ["ash", "oak"]], ["ash", ["oaken"]]),
         ("v == 'a' or absent > 1", ["a"], ["b"]),
         ("not (v == 'a' or absent > 1)", [], ["a", "b"]),
-        ("v == 'a' and not absent", ["a"], ["b"]),
+        ("v == 'a' and absent is not defined", ["a"], ["b"]),
+        ("v == 'a' and not absent", [], ["a", "b"]),
     ],
 )
 def test_conditions(stitcher, condition, holding, failing):

@@ -23,6 +23,13 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def files_of(folder: Path | None, task: str) -> list[Path]:
+    """Those that loading a bundle would read."""
+    folder = folder or BUILT_IN / task
+    named = (MANIFEST, TOKENIZER, "*.onnx", "*.safetensors")
+    return [path for pattern in named for path in folder.glob(pattern)]
+
+
 class Variant(Enum):
     """The forms that each graph comes in. They all read the same weight files."""
 
@@ -73,6 +80,10 @@ class Bundle:
 
     def tokenizer(self) -> Tokenizer:
         return Tokenizer.from_file(str(self.folder / TOKENIZER))
+
+    @property
+    def weight_files(self) -> list[Path]:
+        return [self.folder / name for name in self.checksums if name.endswith(".safetensors")]
 
     @property
     def gpu_variant(self) -> Variant:

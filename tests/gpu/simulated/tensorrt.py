@@ -7,9 +7,7 @@ from enum import Enum
 import numpy as np
 import onnxruntime as ort
 
-from d2t.runtime.backends.cpu import session_options
 from d2t.runtime.backends.limits import axis_sizes
-from d2t.runtime.bundle import Variant
 
 __version__ = "11.0.0"
 TensorIOMode = Enum("TensorIOMode", "INPUT OUTPUT")
@@ -49,7 +47,8 @@ class ICudaEngine:
     device_memory_size_v2 = 1000
 
     def __init__(self, path, sizes):
-        options = session_options(Variant.PORTABLE)
+        options = ort.SessionOptions()
+        options.add_session_config_entry("session.disable_quant_qdq", "1")
         options.intra_op_num_threads = 1
         self._session, self._sizes = ort.InferenceSession(path, options), sizes
         self._inputs = {entry.name: entry for entry in self._session.get_inputs()}

@@ -72,9 +72,8 @@ class Checkpoint:
     def from_bundle(cls, bundle: Bundle) -> Self:
         """The bundle's own weights as floats, so that training can go on from it."""
         stored: Tensors = {}
-        for name in bundle.checksums:
-            if name.endswith(".safetensors"):
-                stored |= load_file(bundle.folder / name)
+        for path in bundle.weight_files:
+            stored |= load_file(path)
         weights = {}
         for name, tensor in stored.items():
             if not name.endswith(SCALE_SUFFIX):

@@ -1,21 +1,34 @@
 """ONNX Runtime on the CPU."""
 
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import onnxruntime as ort
 from numpy.typing import NDArray
 
 from d2t.runtime.bundle import Bundle, Variant
 
 
-def session_options(variant: Variant) -> ort.SessionOptions:
+def session_options(bundle: Bundle, variant: Variant) -> ort.SessionOptions:
     options = ort.SessionOptions()
     options.enable_mem_pattern = False  # It keeps a plan for every shape that it has seen.
     if variant is not Variant.CPU:
         options.add_session_config_entry("session.disable_quant_qdq", "1")  # Weights become floats once, on loading.
+    # ONNX Runtime follows no link out of a graph's folder, and model caches and stores are made of such links.
+    if linked := [path for path in bundle.weight_files if path.is_symlink()]:
+        contents = [_content(path, bundle.fingerprint) for path in linked]
+        options.add_external_initializers_from_files_in_memory(
+            [path.name for path in linked], contents, list(map(len, contents))
+        )
     return options
+
+
+@cache  # The options hold no reference to it.
+def _content(path: Path, _fingerprint: str) -> NDArray[np.uint8]:
+    return np.memmap(path, mode="r")
 
 
 class HostArrays:
@@ -38,7 +51,7 @@ class CpuBackend(HostArrays):
         self, bundle: Bundle, threads: int, variant: Variant = Variant.CPU, profiles: Path | None = None
     ) -> None:
         """`profiles` is a folder for ONNX Runtime's timings of each operator."""
-        options = session_options(variant)
+        options = session_options(bundle, variant)
         options.intra_op_num_threads = threads
         # Each graph has its own thread pool, and one that spins while idle takes cores from the next graph.
         options.add_session_config_entry("session.force_spinning_stop", "1")

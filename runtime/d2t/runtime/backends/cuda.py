@@ -66,7 +66,7 @@ class _Session:
         return lambda: self._run(binding, graph_id)  # The first run with an id records, and the others replay.
 
     def _open(self, bundle: Bundle, provider: str, *, recording: bool) -> ort.InferenceSession:
-        options = session_options(bundle.gpu_variant)
+        options = session_options(bundle, bundle.gpu_variant)
         options.intra_op_num_threads = 1
         options.use_deterministic_compute = True
         for axis, sizes in axis_sizes(bundle).items():

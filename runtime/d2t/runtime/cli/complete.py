@@ -1,72 +1,77 @@
 """d2t-serve complete."""
 
-import argparse
 import sys
 from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from tqdm import tqdm
+from typer import Argument, Option
 
-from d2t.runtime.cli.options import add_model_options, add_output_option, refuse_to_overwrite
-from d2t.runtime.cli.program import ALL_DONE, SOME_FAILED, Commands, positive
-from d2t.runtime.complete.completer import Completer, Request
+from d2t.runtime.bundle import files_of
+from d2t.runtime.cli.options import Bundle, Format, Hardware, Output, Reading
+from d2t.runtime.cli.program import ALL_DONE, SOME_FAILED, count, tell
+from d2t.runtime.complete.completer import Completer
 from d2t.runtime.complete.requests import read_requests
 from d2t.runtime.complete.search import DEFAULT_THRESHOLD
-from d2t.runtime.complete.table import Table
 from d2t.runtime.errors import D2TError, RecordError
 from d2t.runtime.files import LineFormat, choose_format, open_output
-from d2t.runtime.files.formats import FORMATS
+from d2t.runtime.files.output import refuse_to_overwrite
 
 
-def add_parser(commands: Commands) -> None:
-    parser = commands.add_parser("complete", help="finish sentences from a table, citing its cells")
-    add = parser.add_argument
-    add("requests", nargs="?", metavar="REQUESTS", help="JSON Lines of table and prefix, or - for standard input")
-    add("--table", type=Path, metavar="FILE", help="the table of a single request")
-    add("--title", metavar="TEXT", help="what that table is about")
-    add("--prefix", metavar="TEXT", help="the start of that request's sentence")
-    add_output_option(parser)
-    add("--format", choices=FORMATS, help="default: by OUT's extension, or text")
-    add("--threshold", type=float, metavar="P", help=f"least confidence to offer (default: {DEFAULT_THRESHOLD})")
-    add("--beams", type=positive, default=1, metavar="N", help="drafts to weigh at each step (default: 1, greedy)")
-    add("--alternatives", type=int, default=0, metavar="N", help="other completions to list in JSON Lines")
-    add_model_options(parser)
-    parser.set_defaults(run=run)
+@dataclass(frozen=True)
+class Asked:
+    requests: Annotated[
+        str | None, Argument(metavar="[REQUESTS]", help="JSON Lines of table and prefix; - for standard input.")
+    ] = None
+    table: Annotated[Path | None, Option(metavar="FILE", help="The table of a single request.")] = None
+    title: Annotated[str | None, Option(metavar="TEXT", help="What that table is about.")] = None
+    prefix: Annotated[str | None, Option(metavar="TEXT", help="The start of that request's sentence.")] = None
 
 
-def run(arguments: argparse.Namespace) -> int:
+@dataclass(frozen=True)
+class Searching:
+    threshold: Annotated[float, Option(metavar="P", help="The least confidence to offer.")] = DEFAULT_THRESHOLD
+    beams: Annotated[int, count("Drafts to weigh at each step; 1 is greedy.")] = 1
+    alternatives: Annotated[int, Option(metavar="N", help="Other completions to list in JSON Lines.")] = 0
 
-    requests, layout = _requests(arguments), LineFormat(choose_format(arguments.format, arguments.output))
-    if arguments.alternatives and layout.name != "jsonl":
+
+def complete(
+    asked: Asked,
+    *,
+    output: Output = None,
+    format: Format = None,
+    searching: Searching,
+    reading: Reading,
+    model: Bundle = None,
+    hardware: Hardware,
+) -> int:
+    """Finish sentences from a table, citing its cells."""
+    is_single = asked.requests is None
+    if (None in (asked.table, asked.prefix)) if is_single else (asked.table, asked.title, asked.prefix) != (None,) * 3:
+        raise D2TError("Give either a file of requests, or --table and --prefix.")
+    layout, spare = LineFormat(choose_format(format, output)), partial(refuse_to_overwrite, output)
+    if searching.alternatives and layout.name != "jsonl":
         raise D2TError("Alternatives are listed only in JSON Lines. Add --format jsonl.")
-    completer = Completer.load(
-        arguments.model, device=arguments.device, threads=arguments.threads, batch_size=arguments.batch_size
-    )
-    options = {name: getattr(arguments, name) for name in ("threshold", "beams", "alternatives")}
-    if isinstance(requests, list):
-        results: Iterable[Any] = [completer.complete(*requests[0], **options)]
+    spare(asked.requests or str(asked.table), *files_of(model, "complete"))
+    completer = Completer.load(model, **hardware.keywords)
+    if asked.table and asked.prefix is not None:
+        table = reading.table(asked.table, asked.title)
+        results: Iterable[Any] = [completer.complete(table, asked.prefix, **asdict(searching))]
     else:
-        results = completer.complete_many(requests, **options)
+        requests = read_requests(str(asked.requests), reading.table, spare, **reading.notation)
+        results = completer.complete_many(requests, **asdict(searching))
     failed = 0
-    with open_output(arguments.output) as out:
-        out.write(layout.header(to_file=bool(arguments.output)))
-        for row, result in enumerate(tqdm(results, unit=" requests", delay=2, disable=None), 1):
+    with open_output(output) as out:
+        out.write(layout.header(to_file=bool(output)))
+        for row, result in enumerate(tqdm(results, unit=" requests", delay=2, disable=not sys.stderr or None), 1):
             is_error = isinstance(result, RecordError)
             failed += is_error
-            out.write(layout.line(row, {"error": str(result)} if is_error else result.to_dict()).encode())
+            line = layout.line(row, {"error": str(result)} if is_error else result.to_dict())
+            out.write(line.encode(errors="backslashreplace"))
             out.flush()
     if failed:
-        print(f"d2t-serve: {failed:,} of {row:,} requests failed. Each one's line says why.", file=sys.stderr)
+        tell(f"d2t-serve: {failed:,} of {row:,} requests failed. Each one's line says why.")
     return SOME_FAILED if failed else ALL_DONE
-
-
-def _requests(arguments: argparse.Namespace) -> list[Request] | Iterable[Request | RecordError]:
-    single = [arguments.table, arguments.prefix]
-    if arguments.requests is None and None not in single:
-        refuse_to_overwrite(arguments.output, arguments.table)
-        return [(Table.load(arguments.table, title=arguments.title), arguments.prefix)]
-    if arguments.requests is None or [*single, arguments.title] != [None] * 3:
-        raise D2TError("Give either a file of requests, or --table and --prefix.")
-    refuse_to_overwrite(arguments.output, arguments.requests)
-    return read_requests(arguments.requests)

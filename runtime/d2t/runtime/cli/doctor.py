@@ -1,27 +1,23 @@
 """d2t-serve doctor"""
 
-import argparse
 import platform
 from collections.abc import Callable
 from functools import partial
 from importlib import metadata
+from typing import Annotated
 
 import onnxruntime
+from typer import Option
 
 from d2t.runtime import Completer, Stitcher, Table
-from d2t.runtime.backends import DEVICES
 from d2t.runtime.bundle import Bundle, Variant
-from d2t.runtime.cli.program import ALL_DONE, Commands
+from d2t.runtime.cli.options import Device
+from d2t.runtime.cli.program import ALL_DONE
 from d2t.runtime.errors import D2TError
 
 
-def add_parser(commands: Commands) -> None:
-    parser = commands.add_parser("doctor", help="report what is installed, and which devices can be used")
-    parser.add_argument("--device", choices=DEVICES, default="cpu", help="try the built-in models there (default: cpu)")
-    parser.set_defaults(run=run)
-
-
-def run(arguments: argparse.Namespace) -> int:
+def doctor(device: Annotated[Device, Option(help="Try the built-in models there.")] = "cpu") -> int:
+    """Report what is installed, and which devices can be used."""
     from d2t.runtime.backends.requirements import CHECKS, NEEDS
 
     _line("d2t", f"{metadata.version('d2t')}, Python {platform.python_version()}, {platform.platform()}")
@@ -30,11 +26,11 @@ def run(arguments: argparse.Namespace) -> int:
         _report(f"{task} model", partial(_describe, task))
     missing = [name for name, check in CHECKS.items() if not _report(name, check)]
     print()
-    for device, needs in NEEDS.items():
+    for kind, needs in NEEDS.items():
         lacking = [name for name in needs if name in missing]
-        _line(f"--device {device}", f"not usable: needs {', '.join(lacking)}" if lacking else "has all that it needs")
+        _line(f"--device {kind}", f"not usable: needs {', '.join(lacking)}" if lacking else "has all that it needs")
     print(flush=True)
-    _try(arguments.device)
+    _try(device)
     return ALL_DONE
 
 
@@ -44,7 +40,6 @@ def _describe(task: str) -> str:
 
 
 def _try(device: str) -> None:
-
     _line(f"stitch on {device}", Stitcher.load(device=device).stitch(["Blue Spice", "coffee shop"]).text)
     table, prefix = Table(["Branch", "Units"], [["Leeds", "412"], ["York", "96"]]), "Leeds sold"
     _line(f"complete on {device}", prefix + Completer.load(device=device).complete(table, prefix, threshold=0).text)

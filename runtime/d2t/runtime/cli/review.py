@@ -1,69 +1,69 @@
 """d2t-serve review: each distinct join once, least confident first."""
 
-import argparse
 import os
-import sys
 from contextlib import nullcontext
 from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
 
 from d2t.runtime.catalogue.review import reports
 from d2t.runtime.catalogue.review.joins import Tally, tally_joins
-from d2t.runtime.cli import catalogue_options as options
-from d2t.runtime.cli.options import add_output_option, refuse_to_overwrite
-from d2t.runtime.cli.program import ALL_DONE, SOME_FAILED, Commands
+from d2t.runtime.cli.job import JobOptions
+from d2t.runtime.cli.options import Output
+from d2t.runtime.cli.program import ALL_DONE, SOME_FAILED, tell
 from d2t.runtime.errors import D2TError
 from d2t.runtime.files import open_output
-from d2t.runtime.files.output import is_stream
+from d2t.runtime.files.output import is_stream, refuse_to_overwrite
 
 
-def add_parser(commands: Commands) -> None:
-    parser = commands.add_parser(
-        "review",
-        help="list each distinct join once",
-        description="List each distinct join once, with its count, confidence and an example, least confident first.",
-    )
-    add_output_option(parser)
-    parser.add_argument("--format", choices=("text", "html"), help="default: html if OUT ends in .html, or text")
-    parser.add_argument("--pins", type=Path, metavar="NEW.toml", help="also write the template with every join pinned")
-    options.add_job_options(parser)
-    parser.set_defaults(run=run)
-
-
-def run(arguments: argparse.Namespace) -> int:
+def review(
+    options: JobOptions,
+    output: Output = None,
+    format: Annotated[
+        Literal["text", "html"] | None, Option(help="Default: html if OUT ends in .html, or text.")
+    ] = None,
+    pins: Annotated[
+        Path | None, Option(metavar="NEW.toml", help="Also write the template with every join pinned.")
+    ] = None,
+) -> int:
+    """List each distinct join once, least confident first."""
     from d2t.runtime.catalogue.review.pins import with_pins
 
-    output, tally = arguments.output, Tally()
+    tally = Tally()
     named_html = output is not None and output.suffix.lower() in (".html", ".htm")
-    refuse_to_overwrite(output, arguments.records, arguments.template)
-    _spare_edited_pins(arguments.pins, arguments.template)
+    refuse_to_overwrite(output, *options.inputs)
+    if pins:
+        refuse_to_overwrite(pins, options.records)
+    _spare_edited_pins(pins, options.template)
 
     # The outputs are opened first, so that a bad path shows before a long run and not after it.
-    with options.catalogue(arguments) as catalogue, open_output(output) as report:
-        with open_output(arguments.pins) if arguments.pins else nullcontext() as pins:
-            job = options.job(arguments, catalogue, tally_joins)
-            with options.runner(arguments).run(job, catalogue.source) as results:
+    with options.catalogue() as catalogue, open_output(output) as report:
+        with open_output(pins) if pins else nullcontext() as pinned:
+            job = options.job(catalogue, tally_joins)
+            with options.runner().run(job, catalogue.source) as results:
                 for done in results:
                     tally.extend(done.digest)
-            if pins:
-                pins.write(with_pins(catalogue.template.source, tally).encode())
-        if (arguments.format or ("html" if named_html else "text")) == "html":
-            text = reports.as_html(tally, catalogue.source.name, arguments.template.name)
+            if pinned:
+                pinned.write(with_pins(catalogue.template.source, tally).encode())
+        if (format or ("html" if named_html else "text")) == "html":
+            text = reports.as_html(tally, catalogue.source.name, options.template.name)
         else:
             text = reports.as_text(tally, colour=report.isatty() and not os.environ.get("NO_COLOR"))
         report.write(text.encode(errors="backslashreplace"))
         report.flush()
 
     if not is_stream(output):
-        print(f"Wrote {output}: {reports.headline(tally)}", file=sys.stderr)
-    if not is_stream(arguments.pins):
-        print(f"Wrote {arguments.pins}. Edit its [joins], then use it as the template, with --frozen.", file=sys.stderr)
+        tell(f"Wrote {output}: {reports.headline(tally)}")
+    if not is_stream(pins):
+        tell(f"Wrote {pins}. Edit its [joins], then use it as the template, with --frozen.")
     if tally.failures.count:
-        print(tally.failures.summary(tally.rows), file=sys.stderr)
+        tell(tally.failures.summary(tally.rows))
     return SOME_FAILED if tally.failures.count else ALL_DONE
 
 
 def _spare_edited_pins(pins: Path | None, template: Path) -> None:
-    if pins and pins.is_file() and pins.stat().st_size and not pins.samefile(template):
+    if pins and not is_stream(pins) and pins.is_file() and pins.stat().st_size and not pins.samefile(template):
         raise D2TError(
             f"{pins} exists already. To keep its pins and add new ones, give it as --template too. "
             "To start again, remove it."

@@ -1,47 +1,55 @@
 """d2t-serve verify."""
 
-import argparse
 from collections.abc import Iterator, Mapping
 from itertools import repeat
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from d2t.runtime.cli.program import ALL_DONE, SOME_FAILED, Commands
+from typer import Argument, Option
+
+from d2t.runtime.cli.options import Reading
+from d2t.runtime.cli.program import ALL_DONE, SOME_FAILED
+from d2t.runtime.complete import verification
 from d2t.runtime.complete.requests import read_requests
 from d2t.runtime.complete.table import Table
-from d2t.runtime.complete.verification import verify
 from d2t.runtime.errors import D2TError, RecordError
 from d2t.runtime.files import open_records
 from d2t.runtime.files.formats import one_line
 
 
-def add_parser(commands: Commands) -> None:
-    parser = commands.add_parser("verify", help="recheck completions' citations against their tables, with no model")
-    parser.add_argument("completions", metavar="COMPLETIONS", help="JSON Lines from complete, or - for standard input")
-    tables = parser.add_mutually_exclusive_group(required=True)
-    tables.add_argument("--requests", type=Path, metavar="FILE", help="the requests that they answer")
-    tables.add_argument("--table", type=Path, metavar="FILE", help="the one table that they are all about")
-    parser.add_argument("--title", metavar="TEXT", help="that table's title")
-    parser.set_defaults(run=run)
-
-
-def run(arguments: argparse.Namespace) -> int:
-
-    tables, position, table = _tables(arguments), 0, None
+def verify(
+    completions: Annotated[
+        str, Argument(metavar="COMPLETIONS", help="JSON Lines from complete; - for standard input.")
+    ],
+    *,
+    requests: Annotated[Path | None, Option(metavar="FILE", help="The requests that they answer.")] = None,
+    table: Annotated[Path | None, Option(metavar="FILE", help="The one table that they are all about.")] = None,
+    title: Annotated[str | None, Option(metavar="TEXT", help="That table's title.")] = None,
+    reading: Reading,
+) -> int:
+    """Recheck completions' citations against their tables, with no model."""
+    if table and not requests:
+        tables: Iterator[Table | RecordError] = repeat(reading.table(table, title))
+    elif requests and not table:
+        entries = read_requests(requests, reading.table, **reading.notation)
+        tables = (entry if isinstance(entry, RecordError) else entry[0] for entry in entries)
+    else:
+        raise D2TError("Give either --requests or --table.")
+    position, current = 0, None
     checked = unsound = 0
-    with open_records(arguments.completions) as records:
+    with open_records(completions) as records:
         for number, record in enumerate(records, 1):
-            row = str(record.get("row", "")) if isinstance(record, Mapping) and arguments.requests else ""
+            row = str(record.get("row", "")) if isinstance(record, Mapping) and requests else ""
             wanted = int(row) if row.isdecimal() and len(row) < 19 else number
             if wanted < position:
-                raise D2TError(f"{arguments.completions}: row {wanted} comes after row {position}. Sort them by row.")
+                raise D2TError(f"{completions}: row {wanted} comes after row {position}. Sort them by row.")
             while position < wanted:
-                table, position = next(tables, None), position + 1
-                if table is None:
-                    raise D2TError(f"{arguments.requests} has no request {wanted}. Give the file that was completed.")
+                current, position = next(tables, None), position + 1
+                if current is None:
+                    raise D2TError(f"{requests} has no request {wanted}. Give the file that was completed.")
             if isinstance(record, Mapping) and record.get("error"):
                 continue
-            faults = _faults(table, record)
+            faults = _faults(current, record)
             checked, unsound = checked + 1, unsound + bool(faults)
             for fault in faults:
                 print(f"row {wanted}: {one_line(fault)}")
@@ -49,16 +57,12 @@ def run(arguments: argparse.Namespace) -> int:
     return SOME_FAILED if unsound else ALL_DONE
 
 
-def _tables(arguments: argparse.Namespace) -> Iterator[Table | RecordError]:
-    if arguments.table:
-        return repeat(Table.load(arguments.table, title=arguments.title))
-    return (entry if isinstance(entry, RecordError) else entry[0] for entry in read_requests(arguments.requests))
-
-
 def _faults(table: Table | RecordError | None, record: Mapping[str, Any] | RecordError) -> list[str]:
     if isinstance(record, RecordError):
         return [str(record)]
     try:
-        return verify(table, record) if isinstance(table, Table) else [f"Its request cannot be read: {table}"]
+        return (
+            verification.verify(table, record) if isinstance(table, Table) else [f"Its request cannot be read: {table}"]
+        )
     except RecordError as error:
         return [str(error)]

@@ -132,7 +132,7 @@ def direction(index: Index, column: int, senses: Sequence[everyday.Degree]) -> b
 
 def _unit(index: Index, column: int) -> str:
     measure = index.columns[column].measure
-    return next(iter(measure.amounts.values())).unit[1] if measure else ""
+    return next(iter(measure.amounts.values())).after.strip().lower().removesuffix("s") if measure else ""
 
 
 def _test(patterns: dict[str, str], text: str) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
+from d2t.runtime.backends.limits import MOST_PIECES
 from d2t.runtime.complete import everyday, words
 from d2t.runtime.complete.counts import asks_for_count
 from d2t.runtime.complete.measures import Kind
@@ -13,7 +14,6 @@ from d2t.runtime.complete.reading import Role, read
 from d2t.runtime.complete.scene import Choice
 from d2t.runtime.complete.typed import rest_of
 
-MOST_PIECES = 16
 FACTS = ("value", "title")
 _BEFORE_TITLE = frozenset({"the", "in", "during", "for", "at"})
 _ATTACHED = frozenset({".", ",", "'s"})

@@ -4,22 +4,22 @@ import calendar
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
 from d2t.runtime.complete import everyday, words
 from d2t.runtime.complete.measures import Kind, Measure, read_measure
+from d2t.runtime.tables.table import Table
+from d2t.runtime.values.amounts import Amount
+from d2t.runtime.values.blanks import is_placeholder
+from d2t.runtime.values.cells import Shown
 
 LONGEST_VALUE = 1_000  # characters; a longer cell is neither matched nor written
 Value = tuple[int, str]  # a column, and the text of some of its cells
 
-_BLANK = re.compile(r"[-–—?.]*|#?n ?/ ?a|n\.a\.|null|nan|tb[acd]|unknown", re.IGNORECASE)
-_TOTALS = re.compile(
-    r"(?:(?:grand |sub ?-? ?)?totals?(?: ?\(.*\))?|.+ (?:sub)?total|sum|average|mean):?", re.IGNORECASE
-)
-_CLOSING_TOTALS = re.compile(r"(?:totals?|all|overall|combined)(?: .*)?", re.IGNORECASE)
 _ISO_DATE = re.compile(r"\d{4} ?- ?(0[1-9]|1[0-2]) ?- ?(\d\d)")
 _YEAR = re.compile(r"(?:1[5-9]|20)\d\d")
 _NUMBERED = re.compile(r"\w[ _](?:no\.?|number|#)$", re.IGNORECASE)
@@ -31,6 +31,8 @@ class Column:
     header: str
     rows_of: dict[str, list[int]]  # for each text that is not blank, the data rows that hold it
     is_first: bool
+    table: Table
+    number: int
 
     @cached_property
     def keys(self) -> tuple[str, ...]:
@@ -51,7 +53,9 @@ class Column:
             return topics & everyday.TIME_TOPICS | {"time"}
         if self.kind == Kind.MONEY or re.search("[$£€¥₹]", self.header):
             return topics | {"money"}
-        unit = next(iter(self.measure.amounts.values())).unit[1] or "".join(re.findall(r"\((.*)\)", self.header[:200]))
+        unit = next(iter(self.measure.amounts.values())).after.strip().lower().removesuffix("s") or "".join(
+            re.findall(r"\((.*)\)", self.header[:200])
+        )
         topics |= everyday.topics_of_unit(unit)
         topics -= {"date"} if "duration" in topics and len(self.keys) > 1 else set()  # Days late is no date.
         if self.kind != Kind.PERCENT:
@@ -79,11 +83,31 @@ class Column:
     def measure(self) -> Measure | None:
         if self.is_label:
             return None
-        measure = read_measure(self.rows_of)
+        firsts = {text: self.table.rows[rows[0]][self.number] for text, rows in self.rows_of.items()}
+        cells = {text: cell if isinstance(cell, Shown) else text for text, cell in firsts.items()}
+        measure = read_measure(cells, self.header[:LONGEST_VALUE], self.table.notation_of(cells.values()))
         topics = everyday.topics_of_header(self.keys)
         if measure and measure.kind == Kind.YEAR and topics and not topics & everyday.TIME_TOPICS:
             return replace(measure, kind=Kind.NUMBER)
         return measure
+
+    def figure(self, row: int) -> Decimal:
+        """Of a row whose cell the measure has. A workbook's cells may look alike and differ."""
+        cell = self.table.rows[row][self.number]
+        if isinstance(cell, Shown) and isinstance(cell.value, Amount) and self.kind != Kind.CLOCK:
+            return cell.value.figure
+        assert self.measure
+        return self.measure.amounts[cell.strip()].figure
+
+    def counted_once(self, rows: Iterable[int]) -> list[int]:
+        """One row for each cell, where a cell is merged down several."""
+        firsts: dict[int, int] = {}
+        for row in rows:
+            top = row
+            while top and top not in firsts and getattr(self.table.rows[top][self.number], "repeats", False):
+                top -= 1
+            firsts[row] = firsts.get(top, top)
+        return list(dict.fromkeys(firsts.values()))
 
     @cached_property
     def kind(self) -> Kind:
@@ -93,17 +117,17 @@ class Column:
 
 
 class Index:
-    def __init__(self, header: Sequence[str], rows: Sequence[Sequence[str]], title: str) -> None:
-        self.title = title[:LONGEST_VALUE]
+    def __init__(self, table: Table) -> None:
+        self.title = table.title[:LONGEST_VALUE]
         self.title_keys = frozenset(words.keys(self.title))
-        self._rows = rows
-        self.data_rows = frozenset(
-            number for number, row in enumerate(rows) if not _is_totals(row, last=number == len(rows) - 1 > 0)
+        self._rows = table.rows
+        self.data_rows = frozenset(range(len(table.rows))).difference(table.strays)
+        self.columns = [
+            Column(name.strip(), self._group(at), at == 0, table, at) for at, name in enumerate(table.header)
+        ]
+        self.header_keys = frozenset(
+            key for name in table.header for key in words.keys(words.spaced(name[:LONGEST_VALUE]))
         )
-        if len(rows) > 2 and _is_unlabelled_totals(rows):
-            self.data_rows -= {len(rows) - 1}
-        self.columns = [Column(name.strip(), self._group(column), column == 0) for column, name in enumerate(header)]
-        self.header_keys = frozenset(key for name in header for key in words.keys(words.spaced(name[:LONGEST_VALUE])))
         self.values_with_keys: dict[tuple[str, ...], list[Value]] = defaultdict(list)
         self.values_with_word: dict[str, list[Value]] = defaultdict(list)
         for value in self._values():
@@ -115,8 +139,8 @@ class Index:
 
     def text(self, row: int, column: int) -> str:
         """The cell without its outer spaces; empty if it only says that there is no value."""
-        text = self._rows[row][column].strip()
-        return "" if len(text) < 8 and _BLANK.fullmatch(text) else text
+        text = (cell := self._rows[row][column]).strip()
+        return "" if is_placeholder(text) and not isinstance(cell, Shown) else text
 
     def has_cell(self, row: int, column: int) -> bool:
         return 0 <= row < len(self._rows) and 0 <= column < len(self.columns)
@@ -163,25 +187,3 @@ def word_bag(text: str, keys: tuple[str, ...]) -> set[str]:
         if match := _ISO_DATE.match(text):
             bag |= {calendar.month_name[int(match[1])].lower(), match[2].lstrip("0")}
     return bag
-
-
-def _is_totals(row: Sequence[str], *, last: bool) -> bool:
-    label = next((text for cell in row if (text := cell.strip(" -–*"))), "")[:60]
-    return bool(_TOTALS.fullmatch(label) or (last and _CLOSING_TOTALS.fullmatch(label) and _looks_summed(row)))
-
-
-def _looks_summed(row: Sequence[str]) -> bool:
-    """A firm called `Total Care` has other text in its row, and `Total sales` has only figures."""
-    return sum(any(map(str.isalpha, cell)) and not any(map(str.isdigit, cell)) for cell in row) == 1
-
-
-def _is_unlabelled_totals(rows: Sequence[Sequence[str]]) -> bool:
-    if rows[-1][0].strip():
-        return False
-    for column, last in enumerate(rows[-1]):
-        texts = [text for row in rows if (text := row[column].strip())]
-        if last.strip() and (measure := read_measure(set(texts))) and measure.comparable(texts):
-            *parts, whole = (measure.amounts[text].value for text in texts)
-            if len(parts) > 1 and sum(parts) == whole:
-                return True
-    return False

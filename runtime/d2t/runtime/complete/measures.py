@@ -3,31 +3,18 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from datetime import date, datetime
-from decimal import ROUND_HALF_UP, Context, Decimal
+from datetime import date
+from decimal import Decimal
 from enum import IntEnum
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, partial
+from itertools import islice
+from operator import attrgetter
 
-EXACT = Context(prec=120, rounding=ROUND_HALF_UP)  # wider than any sum of the amounts that _AMOUNT accepts
+from d2t.runtime.tables.columns import read_amounts, read_dates, read_versions
+from d2t.runtime.values.amounts import POWERS, Amount, parse_amount, places, rounded, trimmed, with_scale
+from d2t.runtime.values.cells import Notation, Shown
+from d2t.runtime.values.dates import Moment, read_clock, read_moments
 
-_AMOUNT = re.compile(
-    r"(?P<open>\()?(?P<sign>[-−–+] ?)?(?P<before>[A-Z]{0,2}[$£€¥₹] ?|(?:USD|GBP|EUR|CHF|JPY|CAD|AUD|INR) ?)?"
-    r"(?P<inner>[-−(])?"
-    r"(?P<digits>(?:[0-9]{1,3}(?:,[0-9]{3}){1,9}|[0-9]{1,30})(?:\.[0-9]{1,20})?|\.[0-9]{1,20})"
-    r"(?P<after> ?(?:[%$£€¥°]|[^\W\d_])(?:[^\W\d_]|[ /.]|(?<=m)[23]){0,15})?(?P<close>\))?"
-)
-_DECIMAL_COMMA = re.compile(r"\d,(?:\d{1,2}|\d{4,})(?![\d,.])|\d\.\d{3},\d")
-_SWAP_MARKS = str.maketrans(",.", ".,")
-_SCALES = {"": 0, "k": 3, "thousand": 3, "m": 6, "mn": 6, "million": 6, "b": 9, "bn": 9, "billion": 9}
-_ORDINAL_ENDINGS = {"st", "nd", "rd", "th"}
-_CLOCK = re.compile(r"(\d{1,3}):(\d\d)(?::(\d\d))?(\.\d+)?(?: ?([ap])\.?m\.?)?", re.IGNORECASE)
-_DATE_NOISE = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b|(?<=\d)T(?=\d)|(?<=\bSep)t\b|[-/.,]", re.IGNORECASE)
-_UNAMBIGUOUS_DATES = (
-    *("%Y %m %d", "%d %B %Y", "%B %d %Y", "%d %b %Y", "%b %d %Y", "%d %b %y", "%B %Y", "%b %Y", "%Y %m"),
-    *("%Y %m %d %H:%M", "%Y %m %d %H:%M:%S"),
-)
-_DAY_OR_MONTH_FIRST = (("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y"))
 _SECONDS_A_DAY = 86_400
 
 
@@ -43,24 +30,13 @@ class Kind(IntEnum):
     CLOCK = 8
 
 
-class Amount(NamedTuple):
-    value: Decimal
-    before: str = ""
-    after: str = ""
-    grouped: bool = False
-
-    @property
-    def unit(self) -> tuple[str, str]:
-        return self.before.strip(), self.after.strip().lower().removesuffix("s")
-
-
 @dataclass(frozen=True)
 class Measure:
     """The cells of one column that can be put in order."""
 
     kind: Kind
     amounts: Mapping[str, Amount]  # by the cell's text; a cell that cannot be read is missing
-    decimal_comma: bool = False
+    decimal: str = "."
 
     @property
     def adds_up(self) -> bool:
@@ -70,7 +46,7 @@ class Measure:
         """Whether all these cells can be read, in one unit."""
         if not all(text in self.amounts for text in texts):
             return False
-        return len({self.amounts[text].unit for text in texts} - {("", "")}) <= 1
+        return len({unit(self.amounts[text]) for text in texts} - {("", "")}) <= 1
 
     def span(self, bound: str) -> tuple[Decimal, Decimal] | None:
         """The least and the greatest value that a bound such as `300` or `2015` stands for in this column."""
@@ -78,121 +54,81 @@ class Measure:
             if re.fullmatch(r"[12]\d{3}", bound):
                 first, last = date(int(bound), 1, 1), date(int(bound), 12, 31)
                 return Decimal(first.toordinal()), last.toordinal() + Decimal("0.99999")
-            day = self.amounts.get(bound) or _date(bound, _UNAMBIGUOUS_DATES[:6])
-            return day and (day.value, day.value)
-        amount = _clock(bound) if self.kind == Kind.CLOCK else _amount(bound)
-        if amount is None:
+            days = [self.amounts[bound]] if bound in self.amounts else list(map(_day, read_moments(bound)))
+            return (days[0].figure, days[0].figure) if len(days) == 1 else None
+        if self.kind == Kind.CLOCK:
+            return None if (clock := read_clock(bound)) is None else (clock, clock)
+        if (amount := parse_amount(bound)) is None:
             return None
-        own = next(iter(self.amounts.values())).unit
-        if amount.unit[0] and own[0] not in ("", amount.unit[0]):
+        own = next(iter(self.amounts.values()))
+        if amount.currency and own.currency not in ("", amount.currency):
             return None
-        if amount.unit[1] not in ("", own[1]):
-            if amount.unit[1] not in _SCALES or own[1]:
-                return None if own[1] else (amount.value, amount.value)
-            amount = _scaled(amount)
-        return amount.value, amount.value
+        if amount.unit not in ("", own.unit):
+            if own.unit:
+                return None
+            amount = with_scale(amount, amount.after * (amount.after.strip().lower() in POWERS))
+        return amount.figure, amount.figure
 
     def write(self, value: Decimal, texts: Collection[str]) -> str:
         """`value` in the style of the cells that it came from, with up to two more decimals if it needs them."""
         amounts = [self.amounts[text] for text in texts]
         style = max(amounts, key=lambda amount: (len(amount.before + amount.after), amount.before, amount.after))
-        places = 0 if self._holds_whole_numbers else max(_places(amount.value) for amount in amounts)
-        most = max(places, 2) if style.before or abs(value) * 10 >= 1 else places + 2
-        value = value.quantize(Decimal(1).scaleb(-most), context=EXACT)
-        needed = _places(value.normalize(EXACT))
-        places = max(places, 2 if needed and style.before and not style.after else needed)
-        large = [amount.grouped for amount in self.amounts.values() if abs(amount.value) >= 1000]
+        scale = style.scale if len({amount.scale for amount in amounts}) == 1 else ""
+        power = POWERS.get(scale.strip().lower(), 0)
+        own = [trimmed(amount.figure.scaleb(-power)) if power else amount.figure for amount in amounts]
+        least, value = 0 if self._holds_whole_numbers and not power else max(map(places, own)), value.scaleb(-power)
+        value = trimmed(rounded(value, max(least, 2) if style.before or abs(value) * 10 >= 1 else least + 2))
+        least = max(least, 2 if places(value) and style.before and not (style.after or scale) else places(value))
+        large = [amount.grouped or bool(amount.scale) for amount in self.amounts.values() if abs(amount.figure) >= 1000]
         grouped = any(large) if large else bool(style.before)
-        digits = f"{value.copy_abs():{',' * grouped}.{places}f}"
-        digits = digits.translate(_SWAP_MARKS) if self.decimal_comma else digits
-        return f"{'-' * (value < 0)}{style.before}{digits}{style.after}"
+        return style.spell(rounded(value, least), grouped=grouped, scale=scale, decimal=self.decimal)
 
     @cached_property
     def _holds_whole_numbers(self) -> bool:
         """A data frame writes 12 as `12.0` if its column has a blank. `12.00` is more likely a price."""
-        values = (amount.value for amount in self.amounts.values())
-        return all(_places(value) <= 1 and value == value.to_integral_value() for value in values)
+        return all(places(amount.figure) <= 1 and not amount.figure % 1 for amount in self.amounts.values())
 
 
-def read_measure(texts: Collection[str]) -> Measure | None:
-    """The measure of a column with these distinct cells, none blank, if most are amounts, dates or times."""
-    sample = [text for text, _ in zip(texts, range(50), strict=False)]
+def unit(amount: Amount) -> tuple[str, str]:
+    return amount.currency, amount.unit
+
+
+def read_measure(cells: Mapping[str, str], header: str, notation: Notation) -> Measure | None:
+    """The measure of a column, if most of its cells are amounts, dates or times. `cells` has one for each text."""
+    sample = dict(islice(cells.items(), 50))
     if 2 * sum(len(text) < 60 and any(map(str.isdigit, text)) for text in sample) <= len(sample):
         return None
-    for reader in (_dates, _clocks, _amounts):
-        if (trial := reader(sample)) and 2 * len(trial.amounts) > len(sample):
-            return trial if len(sample) == len(texts) else reader(texts)
+    for reader in (_dates, _clocks, partial(_versions, header), _amounts):
+        if 2 * len((trial := reader(sample, notation)).amounts) > len(sample):
+            return trial if len(sample) == len(cells) else reader(cells, notation)
     return None
 
 
-def _amounts(texts: Collection[str]) -> Measure | None:
-    comma = any(map(_DECIMAL_COMMA.search, texts))
-    amounts = {text: amount for text in texts if (amount := _amount(text.translate(_SWAP_MARKS) if comma else text))}
-    endings = {amount.unit[1] for amount in amounts.values()}
-    money = any(amount.before or amount.unit[1] in tuple("$£€¥") for amount in amounts.values())
-    if endings <= _ORDINAL_ENDINGS | {""}:
-        amounts = {text: amount._replace(after="") for text, amount in amounts.items()}
-    elif len(endings) > 1 and endings <= _SCALES.keys() and (money or endings - {"", "m"}):  # A lone m is metres.
-        amounts = {text: _scaled(amount) for text, amount in amounts.items()}
-    if all(len(text) == 4 and 1700 <= amount.value <= 2100 for text, amount in amounts.items()):
+def _amounts(cells: Mapping[str, str], notation: Notation) -> Measure:
+    amounts = {}
+    for cell, amount in read_amounts(cells.values(), notation).items():
+        shown = isinstance(cell, Shown) and parse_amount(cell)  # Results take its style.
+        amounts[cell.strip()] = shown if shown and unit(shown) == unit(amount) else amount
+    if all(len(text) == 4 and 1700 <= amount.figure <= 2100 for text, amount in amounts.items()):
         return Measure(Kind.YEAR, amounts)
-    return Measure(Kind.MONEY if money else Kind.PERCENT if "%" in endings else Kind.NUMBER, amounts, comma)
+    money, shares = (any(map(attrgetter(name), amounts.values())) for name in ("currency", "is_percentage"))
+    commas = notation.decimal == "," and not all(isinstance(cell, Shown) for cell in cells.values())
+    return Measure(Kind.MONEY if money else Kind.PERCENT if shares else Kind.NUMBER, amounts, "," if commas else ".")
 
 
-def _amount(text: str) -> Amount | None:
-    match = _AMOUNT.fullmatch(text.replace("\u00a0", " "))
-    if not match or bool(match["close"]) != bool(match["open"] or match["inner"] == "("):
-        return None
-    negative = match["open"] or match["inner"] or (match["sign"] or "+")[0] != "+"
-    value = Decimal("-" * bool(negative) + match["digits"].replace(",", ""))
-    return Amount(value, match["before"] or "", match["after"] or "", "," in match["digits"])
+def _versions(header: str, cells: Mapping[str, str], _: Notation) -> Measure:
+    return Measure(Kind.CLOCK, {text: Amount(key) for text, key in read_versions(cells, header).items()})
 
 
-def _scaled(amount: Amount) -> Amount:
-    power = _SCALES[amount.unit[1]]
-    return Amount(amount.value.scaleb(power, EXACT), amount.before, "", amount.grouped or power > 0)
+def _clocks(cells: Mapping[str, str], _: Notation) -> Measure:
+    return Measure(Kind.CLOCK, {text: Amount(clock) for text in cells if (clock := read_clock(text)) is not None})
 
 
-def _places(value: Decimal) -> int:
-    return max(0, -int(value.as_tuple().exponent))
+def _dates(cells: Mapping[str, str], notation: Notation) -> Measure:
+    written = [cell for cell in cells.values() if not notation.amount(cell)]
+    return Measure(Kind.DATE, {cell.strip(): _day(moment) for cell, moment in read_dates(written, notation).items()})
 
 
-def _clocks(texts: Collection[str]) -> Measure:
-    return Measure(Kind.CLOCK, {text: amount for text in texts if (amount := _clock(text))})
-
-
-def _clock(text: str) -> Amount | None:
-    if not (match := _CLOCK.fullmatch(text)):
-        return None
-    first, second, third, fraction, half = match.groups()
-    lead = int(first) % 12 + 12 * (half.lower() == "p") if half else int(first)
-    total = lead * 60 + int(second)
-    return Amount((total * 60 + int(third) if third else total) + Decimal(fraction or 0))
-
-
-def _dates(texts: Collection[str]) -> Measure | None:
-    """Dates such as 03/04/2024 count only if the column shows which comes first, or if their order is the same."""
-    if not any(re.search(r"\d ?[-/.] ?\w+ ?[-/.] ?\d|[A-Za-z]{3}.*\d{4}|^\d{4}-\d\d$", text) for text in texts):
-        return None
-    plain = {text: day for text in texts if (day := _date(text, _UNAMBIGUOUS_DATES))}
-    day_first, month_first = (
-        plain | {text: day for text in texts if text not in plain and (day := _date(text, patterns))}
-        for patterns in _DAY_OR_MONTH_FIRST
-    )
-    if len(day_first) != len(month_first):
-        return Measure(Kind.DATE, max(day_first, month_first, key=len))
-    same_order = sorted(day_first, key=day_first.__getitem__) == sorted(month_first, key=month_first.__getitem__)
-    return Measure(Kind.DATE, day_first) if same_order else None
-
-
-def _date(text: str, patterns: tuple[str, ...]) -> Amount | None:
-    bare = " ".join(_DATE_NOISE.sub(" ", text).split())
-    for pattern in patterns:
-        if pattern.count(" ") == bare.count(" ") and (pattern[1] != "Y" or bare[:4].isdigit()):
-            try:
-                moment = datetime.strptime(bare, pattern)
-            except ValueError:
-                continue
-            seconds = moment.hour * 3600 + moment.minute * 60 + moment.second
-            return Amount(moment.toordinal() + Decimal(seconds) / _SECONDS_A_DAY)
-    return None
+def _day(moment: Moment) -> Amount:
+    start = moment.start
+    return Amount(start.toordinal() + Decimal(start.hour * 3600 + start.minute * 60 + start.second) / _SECONDS_A_DAY)

@@ -10,7 +10,9 @@ from typing import Any, Self
 
 from d2t.runtime.complete import words
 from d2t.runtime.complete.index import LONGEST_VALUE, Index
-from d2t.runtime.complete.measures import EXACT, Kind
+from d2t.runtime.complete.measures import Kind, unit
+from d2t.runtime.values.amounts import EXACT
+from d2t.runtime.values.blanks import is_error
 
 MOST_TIED = 3
 _REMEMBERED_ANSWERS = 64
@@ -109,7 +111,9 @@ def select(index: Index, where: Iterable[Condition]) -> frozenset[int] | None:
             if not (measure and measure.comparable(column.rows_of) and (span := measure.span(condition.values[0]))):
                 return None
             holds, end = _ORDERINGS[condition.test]
-            texts = [text for text, amount in measure.amounts.items() if holds(amount.value, span[end])]
+            filled = (row for members in column.rows_of.values() for row in members if row in rows)
+            rows = frozenset(row for row in filled if holds(column.figure(row), span[end]))
+            continue
         rows &= {row for text in texts for row in column.rows_of.get(text, ())}
     return rows
 
@@ -117,7 +121,7 @@ def select(index: Index, where: Iterable[Condition]) -> frozenset[int] | None:
 def _cell(index: Index, query: Query) -> Answer | None:
     if query.row is None or not 0 < len(text := index.text(query.row, query.column)) <= LONGEST_VALUE:
         return None
-    return Answer(text, (((query.row,), query.column),))
+    return None if is_error(text) else Answer(text, (((query.row,), query.column),))
 
 
 def _count(index: Index, query: Query, rows: frozenset[int]) -> Answer:
@@ -144,8 +148,9 @@ def _total(index: Index, query: Query, rows: frozenset[int]) -> Answer | None:
     distinct = set(texts.values())
     if not (measure and texts and measure.comparable(distinct)) or (len(rows) > 1 and not measure.adds_up):
         return None
-    value = sum((measure.amounts[text].value for text in texts.values()), Decimal())
-    value = value / len(texts) if query.op == "mean" else value
+    figures = [index.columns[query.column].figure(row) for row in index.columns[query.column].counted_once(texts)]
+    value = sum(figures, Decimal())
+    value = value / len(figures) if query.op == "mean" else value
     return Answer(measure.write(value, distinct), ((texts, query.column),), value)
 
 
@@ -154,10 +159,11 @@ def _extreme(index: Index, query: Query, rows: frozenset[int]) -> Answer | None:
     give = query.column if query.give is None else query.give
     if not (measure and measure.comparable(set(texts.values()))):
         return None
-    values = {row: measure.amounts[text].value for row, text in texts.items()}
+    values = {row: index.columns[query.column].figure(row) for row in texts}
     if query.grouped:
+        own = index.columns[query.column]
         groups = _alike({row: index.text(row, give) for row in texts})
-        values = {members[0]: sum((values[row] for row in members), Decimal()) for members in groups}
+        values = {members[0]: sum(map(own.figure, own.counted_once(members)), Decimal()) for members in groups}
     leaders = (nlargest if query.op == "max" else nsmallest)(query.rank, values.values())
     # After a tie for first place, people disagree about which is second.
     if len(set(leaders)) < query.rank:
@@ -181,7 +187,7 @@ def _difference(index: Index, query: Query, _rows: frozenset[int]) -> Answer | N
         if not measure or measure.kind == Kind.CLOCK:
             return None
         styles.append((measure, texts))
-        units |= {measure.amounts[text].unit for text in texts}
+        units |= {unit(measure.amounts[text]) for text in texts}
     if len(units - {("", "")}) > 1 or len({measure.kind for measure, _ in styles}) > 1:
         return None
     if styles[0][0].kind == Kind.DATE:

@@ -3,14 +3,11 @@
 from collections.abc import Sequence
 from itertools import chain
 
+from d2t.runtime.backends.limits import LONGEST_PREFIX, LONGEST_VALUE, SOURCE_TOKENS
 from d2t.runtime.complete.positions import MARK_VALUES, Marks, Position, Type, position
 from d2t.runtime.complete.question import Offer
 from d2t.runtime.complete.reading import Reading
 from d2t.runtime.complete.scene import CUES, TYPES, Choice, Layout, Scene, header_words, title_phrases
-
-SOURCE_TOKENS = 512
-LONGEST_VALUE = 24  # tokens that the model sees and writes of a value; the value itself always comes out whole
-LONGEST_PREFIX = 127
 
 
 class TokenLayout(Layout):

@@ -7,14 +7,16 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import TextIO
 
-from d2t.runtime.errors import RecordError
+from d2t.runtime.errors import Place, RecordError
 from d2t.runtime.files import limits
 from d2t.runtime.files.grid import TOP_LINES, Line, read_grid
 from d2t.runtime.files.source import ReadOptions, Source
 from d2t.runtime.files.text import bounded_lines, undecoded
+from d2t.runtime.values.amounts import parse_amount
 
 _DELIMITERS = "\t;,|"  # a tie goes to the one that values are least likely to hold
 _DECLARED = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)  # Excel's first line
+_OPEN_QUOTE = 'a quoted value is not closed where it ends. Write a quote inside it as ""'
 _ROW_LINES = 10_000  # an open quote is given up after this many
 
 
@@ -52,12 +54,14 @@ def _rows(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Line]:
     while True:
         try:
             for cells in csv.reader(feed, delimiter=delimiter, skipinitialspace=True, strict=True):
+                if len(feed.taken) > 1 and _are_rows(feed.taken, delimiter):
+                    raise csv.Error
                 content = "".join(cells)
                 problem = None
                 if feed.size > limits.FIELD:
-                    problem = limits.oversize(cells, f"{name}, line {number}")
+                    problem = limits.oversize(cells, Place(name, number))
                 if not problem and not content.isascii():
-                    problem = undecoded(content, f"{name}, line {number}")
+                    problem = undecoded(content, Place(name, number))
                 if content.strip():
                     yield number, problem or cells
                 number += len(feed.taken)
@@ -65,13 +69,24 @@ def _rows(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Line]:
             return
         except csv.Error:
             # An open quote swallows the rows after it, so only its own line is given up.
-            yield number, _lone_line(feed.taken[0], delimiter, f"{name}, line {number}")
+            yield number, _lone_line(feed.taken[0], delimiter, Place(name, number))
             number += 1
             feed.again.extendleft(reversed(feed.taken[1:]))
             feed.next_row()
 
 
-def _lone_line(line: str, delimiter: str, where: str) -> list[str] | RecordError:
+def _are_rows(lines: list[str], delimiter: str) -> bool:
+    """Two stray quotes make valid CSV of the rows between them. Lines of one value would not each look like a row."""
+    rows = [line.split(delimiter) for line in lines if line.strip()]
+    if len(rows) < 2 or len(rows[0]) < 2 or any(len(row) != len(rows[0]) for row in rows):
+        return False
+    has_figures = any(
+        all(parse_amount(cell.strip(' "\n').replace(",", ".")) for cell in column) for column in zip(*rows, strict=True)
+    )
+    return has_figures or len(rows) > 2 or len(rows[0]) > 3
+
+
+def _lone_line(line: str, delimiter: str, where: Place) -> list[str] | RecordError:
     """A line that is not strict CSV. Spaces after a closing quote are harmless; any other fault is an error."""
     if len(line) > limits.ROW:
         return limits.long_row(where)
@@ -79,7 +94,7 @@ def _lone_line(line: str, delimiter: str, where: str) -> list[str] | RecordError
     try:
         cells = next(csv.reader([tidied], delimiter=delimiter, skipinitialspace=True, strict=True))
     except csv.Error:
-        return RecordError(f'a quoted value is not closed where it ends. Write a quote inside it as "" ({where})')
+        return RecordError(_OPEN_QUOTE, where)
     return limits.oversize(cells, where) or undecoded(line, where) or cells
 
 

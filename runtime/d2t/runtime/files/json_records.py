@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any, TextIO
 
-from d2t.runtime.errors import D2TError, RecordError
+from d2t.runtime.errors import D2TError, Place, RecordError
 from d2t.runtime.files import limits
 from d2t.runtime.files.source import SAMPLE_ROWS, Record, Source
 from d2t.runtime.files.text import bounded_lines, undecoded
+from d2t.runtime.values.cells import Shown
 
 # Numbers keep their spelling. NaN is how pandas writes a missing value.
 _DECODER = json.JSONDecoder(
-    parse_float=str, parse_int=str, parse_constant=lambda name: None if name == "NaN" else name, strict=False
+    parse_float=Shown, parse_int=str, parse_constant=lambda name: None if name == "NaN" else name, strict=False
 )
 _SPACE = re.compile(r"\s*")
 _LIST_OF_OBJECTS = re.compile(r"\[\s*\{")
@@ -36,29 +37,28 @@ def read_json(start: str, text: TextIO, name: str, *, named_lines: bool) -> Sour
 
 def _lines(lines: Iterator[str], name: str) -> Iterator[Record | RecordError]:
     for number, line in enumerate(lines, 1):
-        if line.isspace():
+        if not line.strip():
             continue
         if len(line) > limits.JSON_RECORD:
-            yield limits.long_row(f"{name}, line {number}", limits.JSON_RECORD)
+            yield limits.long_row(Place(name, number), limits.JSON_RECORD)
             continue
         try:
             yield _record(_DECODER.decode(line), line, name, number)
         except json.JSONDecodeError as error:
-            yield RecordError(
-                f"the line is not valid JSON: {error.msg} ({name}, line {number}, column {error.pos + 1})"
-            )
+            problem = f"the line is not valid JSON: {error.msg}"
+            yield RecordError(f"{problem}, at column {error.pos + 1}", Place(name, number), cause=problem)
         except RecursionError:
-            yield RecordError(f"the record is nested too deeply. Flatten it ({name}, line {number})")
+            yield RecordError("the record is nested too deeply. Flatten it", Place(name, number))
 
 
 def _record(value: Any, spelling: str, name: str, line: int) -> Record | RecordError:
+    where = Place(name, line)
     if not isinstance(value, dict):
-        return RecordError(f'a record must be a JSON object, such as {{"name": "Aromi"}} ({name}, line {line})')
-    where = f"{name}, line {line}"
+        return RecordError('a record must be a JSON object, such as {"name": "Aromi"}', where)
     if len(spelling) > limits.FIELD and (problem := limits.oversize(value.values(), where)):
         return problem
     if "\\ud" in spelling.lower() and undecoded(json.dumps(value, ensure_ascii=False), where):
-        return RecordError(f"a \\u escape is half of a character. Mend or remove it ({where})")
+        return RecordError("a \\u escape is half of a character. Mend or remove it", where)
     return (not spelling.isascii() and undecoded(spelling, where)) or value
 
 
@@ -165,7 +165,9 @@ class _Cursor:
                 raise self.error("it is nested too deeply") from error
 
     def error(self, problem: str) -> D2TError:
-        return D2TError(f"{self.name}, line {self._line}: this is not valid JSON: {problem}.")
+        return D2TError(
+            f"{self.name}, line {self._line}: this is not valid JSON: {problem}.", Place(self.name, self._line)
+        )
 
     def _advance(self, position: int) -> None:
         self._line += self._buffer.count("\n", self._position, position)
@@ -174,7 +176,8 @@ class _Cursor:
     def _fill(self) -> bool:
         held = len(self._buffer) - self._position
         if held > limits.JSON_RECORD:
-            raise D2TError(f"{limits.long_row(f'{self.name}, line {self._line}', limits.JSON_RECORD)}.")
+            place = Place(self.name, self._line)
+            raise D2TError(f"{limits.long_row(place, limits.JSON_RECORD)}.", place)
         if more := self._text.read(max(_BLOCK, held)):
             self._buffer, self._position = self._buffer[self._position :] + more, 0
         return bool(more)

@@ -8,16 +8,23 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from d2t.runtime.errors import D2TError
+from d2t.runtime.errors import D2TError, Place
+from d2t.runtime.files.opening import status_of
+
+_MOST_LINKS = 40
 
 
 @contextmanager
 def open_output(path: Path | None) -> Iterator[BinaryIO]:
     """Standard output for None. A file replaces an older one only if the block ends well."""
     if path is None or str(path) == "-":
+        if sys.stdout is None:
+            raise D2TError("Standard output is closed. Give a file to write, with -o.")
         yield sys.stdout.buffer
     elif is_stream(path):
-        with path.open("wb") as stream:
+        # Opening /dev/stdout afresh would empty the file that the shell opened to append to.
+        descriptor = _descriptor(path)
+        with path.open("wb") if descriptor is None else os.fdopen(os.dup(descriptor), "wb") as stream:
             yield stream
     else:
         file = open_partial(path)
@@ -35,9 +42,38 @@ def open_output(path: Path | None) -> Iterator[BinaryIO]:
 
 def is_stream(path: Path | None) -> bool:
     """Whether `path` is standard output, a pipe or a device, which cannot be renamed or resumed."""
-    if path is None or str(path) in ("-", "/dev/stdout"):
+    if path is None or str(path) == "-" or _descriptor(path) is not None:
         return True
     return path.exists() and not path.is_file() and not path.is_dir()
+
+
+def refuse_to_overwrite(output: Path | None, *inputs: str | Path | None) -> None:
+    """By whatever name: a link, a redirection, or the name that the output has until it is finished."""
+    if output is None or str(output) == "-":
+        name, targets = "Standard output", [status_of(sys.stdout)]
+    else:
+        name, targets = str(output), [_status(output), None if output.is_dir() else _status(partial_path(output))]
+    for source in (status_of(sys.stdin) if path == "-" else _status(Path(path)) for path in inputs if path):
+        if source and any(target and os.path.samestat(source, target) for target in targets):
+            message = f"{name} is one of this run's inputs, and would be lost. Give the output another name."
+            raise D2TError(message, Place(name))
+
+
+def _status(path: Path) -> os.stat_result | None:
+    with suppress(OSError, ValueError):
+        return path.stat() if path.is_file() else None
+    return None
+
+
+def _descriptor(path: Path) -> int | None:
+    """The open file that `path` is a name for, as /dev/stdout is for 1."""
+    for _ in range(_MOST_LINKS):
+        if path.name.isdecimal() and path.parent.resolve() == Path("/dev/fd").resolve():
+            return int(path.name)
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None
 
 
 def partial_path(path: Path) -> Path:

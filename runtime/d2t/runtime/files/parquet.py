@@ -2,68 +2,85 @@
 
 import datetime
 import math
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal
 from typing import IO, Any
 
 import numpy as np
-from arro3.core import Array, DataType, RecordBatchReader
-from arro3.io import read_parquet as read_batches
+import pyarrow
+from pyarrow import parquet, types
 
-from d2t.runtime.errors import D2TError, RecordError
+from d2t.runtime.errors import D2TError, Place, RecordError
 from d2t.runtime.files import limits
-from d2t.runtime.files.source import Record, Source
+from d2t.runtime.files.source import ReadOptions, Record, Source, Unreadable, refusing_unreadable
+from d2t.runtime.values.amounts import trimmed
+from d2t.runtime.values.cells import numeral
 
-_MARK = b"PAR1"
+_BATCH_ROWS = 1024
 
 
-def read_parquet(file: IO[bytes], name: str) -> Source:
+def read_parquet(file: IO[bytes], name: str, options: ReadOptions) -> Source:
     with _reported(name):
-        file.seek(-len(_MARK), os.SEEK_END)
-        if file.read() != _MARK:
-            raise ValueError("it is cut short")
-        length = sum(batch.num_rows for batch in read_batches(file))  # which also finds damage before row 1
-        batches = read_batches(file)
-    columns = batches.schema.names
+        # In nanoseconds, which is the default, Spark's and Hive's 9999-12-31 wraps round to 1816.
+        opened = parquet.ParquetFile(file, coerce_int96_timestamp_unit="us", pre_buffer=False, buffer_size=1 << 20)
+        length = sum(batch.num_rows for batch in _batches(opened))  # which also finds damage before row 1
+    columns = opened.schema_arrow.names
     header = [column.strip() for column in columns]
-    return Source(name, header, columns, _records(batches, columns, name), estimate_rows=lambda rows_read: length)
+    records = refusing_unreadable(_records(opened, columns, name), options)
+    return Source(name, header, columns, records, estimate_rows=lambda rows_read: length)
 
 
-def _records(batches: RecordBatchReader, columns: list[str], name: str) -> Iterator[Record | RecordError]:
-    for batch in batches:
+def _batches(file: Any) -> Iterator[Any]:
+    return iter(file.iter_batches(_BATCH_ROWS, use_threads=False))
+
+
+def _records(file: Any, columns: list[str], name: str) -> Iterator[Record | RecordError]:
+    place = Place(name)
+    for batch in _batches(file):
         with _reported(name):
-            cells = [_column(array) for array in batch.columns]
+            cells = [_column(array, place._replace(field=column)) for column, array in zip(columns, batch, strict=True)]
         for values in zip(*cells, strict=True):
-            yield limits.oversize(values, name) or dict(zip(columns, values, strict=True))
+            yield limits.oversize(values, place) or dict(zip(columns, values, strict=True))
 
 
-def _column(array: Array) -> list[Any]:
-    values = list(array.to_pylist())
-    if DataType.is_float32(array.type):  # or 1.1 would read as 1.100000023841858
-        values = [None if value is None else float(str(np.float32(value))) for value in values]
-    return [value if type(value) is str else _typed(value) for value in values]
+def _column(array: Any, place: Place) -> list[Any]:
+    kind = array.type
+    if types.is_timestamp(kind):
+        array = array.cast(pyarrow.timestamp("us", kind.tz), safe=False)
+    cells = []
+    for value in array.to_pylist():
+        try:
+            cells.append(value if type(value) is str else _typed(value, kind))
+        except UnicodeDecodeError:
+            cells.append(Unreadable.of(RecordError("its bytes are not UTF-8 text. Store it as a string", place)))
+    return cells
 
 
-def _typed(value: Any) -> Any:
+def _typed(value: Any, kind: Any) -> Any:
     """`value` as someone would type it."""
+    if types.is_dictionary(kind):
+        kind = kind.value_type
     match value:
         case None | bool() | str():
             return value
+        case float() if not math.isfinite(value):
+            return None if math.isnan(value) else str(value)
         case float():
-            # A column of whole numbers turns into floats as soon as one is missing.
-            return None if math.isnan(value) else f"{Decimal(repr(value)).normalize():f}"
+            # By its own width, or 1.1 reads as 1.100000023841858. Whole numbers turn into floats if one is missing.
+            return numeral(trimmed(Decimal(str(np.dtype(f"f{kind.bit_width // 8}").type(value)))))
         case Decimal():
-            return f"{value:f}"
+            return numeral(value)
         case datetime.datetime() if value.time() == datetime.time():
             return value.date().isoformat()
         case bytes():
-            return value.decode(errors="backslashreplace")
-        case list() | tuple():
-            return [_typed(item) for item in value]
+            return value.decode()
+        case list() if types.is_map(kind):
+            return {str(key): _typed(item, kind.item_type) for key, item in value}
+        case list():
+            return [_typed(item, kind.value_type) for item in value]
         case dict():
-            return {key: _typed(item) for key, item in value.items()}
+            return {key: _typed(item, kind.field(key).type) for key, item in value.items()}
         case _:
             return str(value)
 
@@ -72,7 +89,5 @@ def _typed(value: Any) -> Any:
 def _reported(name: str) -> Iterator[None]:
     try:
         yield
-    except KeyboardInterrupt:
-        raise
-    except BaseException as error:  # arro3 raises a bare Exception, or a Rust panic, which is not even that
-        raise D2TError(f"{name} is not a sound Parquet file ({error}). Write it again.") from error
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
+        raise D2TError(f"{name} is not a sound Parquet file ({error}). Write it again.", Place(name)) from error

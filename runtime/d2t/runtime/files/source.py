@@ -1,48 +1,34 @@
 """What every format is read into."""
 
-import datetime
-import re
-import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from decimal import Decimal
 from itertools import chain, islice
 from typing import Any, Self
 
 from d2t.runtime.errors import RecordError
+from d2t.runtime.values.names import field_key
 
 SAMPLE_ROWS = 1000
 
 Record = dict[str, Any]  # values are text as typed, True, False, None, or lists and mappings of those
 
 
-def field_key(name: str) -> str:
-    """What is left of a field's name without its case, spacing and punctuation."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name)).casefold() or name
+class Unreadable(str):
+    """A cell with no value that can be trusted. It spoils its row only if its column is used."""
 
-
-class Shown(str):
-    """A workbook cell as it is shown. Filters and arithmetic use `value`, so nothing is ambiguous.
-
-    Cells that look alike may hold different values, and caches must tell them apart. For the text alone, use `str`.
-    """
-
-    value: Decimal | datetime.date
+    error: RecordError
 
     @classmethod
-    def of(cls, text: str, value: Decimal | datetime.date) -> Self:
-        shown = cls(text)
-        shown.value = value
-        return shown
+    def of(cls, error: RecordError) -> Self:
+        cell = cls("?")
+        cell.error = error
+        return cell
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Shown) and (str(self), self.value) == (str(other), other.value)
 
-    def __ne__(self, other: object) -> bool:
-        return not self == other
+class ShortRow(RecordError):
+    """A line with too few cells. It may be a note below the table."""
 
-    def __hash__(self) -> int:
-        return hash((str(self), self.value))
+    cells: list[str]
 
 
 @dataclass(frozen=True)
@@ -70,6 +56,8 @@ class Source:
     rows: Iterator[Record | RecordError]
     title: str = ""  # whatever stands above the header
     delimiter: str | None = None
+    is_text: bool = False
+    header_rows: int = 1
     more_columns: bool = False  # JSON has no header, so rows after the sample may bring other keys
     notes: list[str] = field(default_factory=list)  # choices made that the user should hear of
     estimate_rows: Callable[[int], int | None] = lambda rows_read: None  # in the whole file
@@ -85,3 +73,16 @@ class Source:
 
     def __iter__(self) -> Iterator[Record | RecordError]:
         return chain(self.head, self.rows)
+
+
+def cells_of(row: Record | RecordError) -> Collection[Any]:
+    return row.values() if isinstance(row, dict) else row.cells if isinstance(row, ShortRow) else ()
+
+
+def refusing_unreadable(rows: Iterable[Record | RecordError], options: ReadOptions) -> Iterator[Record | RecordError]:
+    for row in rows:
+        if not isinstance(row, RecordError) and Unreadable in map(type, row.values()):
+            spoilt = {column: cell for column, cell in row.items() if isinstance(cell, Unreadable)}
+            errors = (cell.error for column, cell in spoilt.items() if not options.wanted or options.matches([column]))
+            row = next(errors, None) or row | dict.fromkeys(spoilt)
+        yield row

@@ -9,7 +9,7 @@ from fastapi import FastAPI, Request, Response
 
 from d2t.runtime.complete.result import Completion
 from d2t.runtime.complete.search import Options
-from d2t.runtime.errors import RecordError
+from d2t.runtime.errors import NOWHERE, RecordError
 from d2t.runtime.files import LineFormat, limits
 from d2t.runtime.server.bodies import parse, validate
 from d2t.runtime.server.models import Models, Question
@@ -19,8 +19,8 @@ from d2t.runtime.server.settings import SMALL_BODY, Settings
 from d2t.runtime.server.tables import Tables
 from d2t.runtime.stitch.result import Stitched
 from d2t.runtime.stitch.stitcher import Order
-from d2t.runtime.templates.expressions import suggestion
 from d2t.runtime.templates.template import Template
+from d2t.runtime.values.names import did_you_mean
 
 Result = Stitched | Completion | RecordError
 
@@ -81,8 +81,8 @@ def refuse_vast_output(template_text: str, data_bytes: int) -> None:
 async def _other_template(given: str, body_bytes: int, settings: Settings) -> Template:
     if "=" not in given:  # as the text of any template has
         names = list(settings.templates)
-        advice = suggestion(given[:80], names) if names else ". Start the server with --template FILE"
-        raise Refusal(404, f"there is none named '{given[:80]}'{advice}", "template")
+        advice = did_you_mean(given[:80], names) if names else "Start the server with --template FILE."
+        raise Refusal(404, f"there is none named '{given[:80]}'. {advice}", "template")
     if not settings.playground:
         raise Refusal(403, "give a name. Template text is accepted only with --playground.", "template")
     refuse_vast_output(given, body_bytes)
@@ -93,8 +93,8 @@ async def _other_template(given: str, body_bytes: int, settings: Settings) -> Te
 def _refuse_oversize(field: str, rows: Iterable[Iterable[object]], body_bytes: int) -> None:
     if body_bytes > SMALL_BODY:
         for number, values in enumerate(rows, 1):
-            if error := limits.oversize(values, f"row {number}"):
-                raise Refusal(422, f"{error}.", field)
+            if error := limits.oversize(values, NOWHERE):
+                raise Refusal(422, f"{error} (row {number}).", field)
 
 
 def fields_of(result: Result) -> dict[str, Any]:

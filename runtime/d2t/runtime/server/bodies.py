@@ -3,20 +3,19 @@
 import json
 import re
 from collections.abc import Iterable
-from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from d2t.runtime.server.refusal import Refusal
+from d2t.runtime.values.cells import Shown
+from d2t.runtime.values.names import did_you_mean
 
 Body = TypeVar("Body", bound=BaseModel)
 
 
-class Number(str):
+class Number(Shown):
     """A JSON number as it was spelt, so that 1.10 stays 1.10."""
-
-    __slots__ = ()
 
 
 _DECODER = json.JSONDecoder(
@@ -51,8 +50,8 @@ def validate(document: dict[str, Any], model: type[Body]) -> Body:
         fault = min(error.errors(include_input=False), key=lambda fault: fault["type"] != "extra_forbidden")
     place = fault["loc"]
     if fault["type"] == "extra_forbidden":
-        close = get_close_matches(str(place[0]), model.model_fields, n=1) if len(place) == 1 else []
-        message = "there is no such field." + (f" Did you mean '{close[0]}'?" if close else "")
+        advice = f" {did_you_mean(str(place[0])[:80], model.model_fields)}" if len(place) == 1 else ""
+        message = f"there is no such field.{advice}"
     elif fault["type"] in ("model_type", "dict_type"):
         message = "it must be a JSON object."
     elif fault["type"] == "missing":

@@ -1,30 +1,6 @@
-"""What the playground's editor needs to know of a template's text: where an error is, and how to pin a join."""
-
-import re
+"""Pins a join in a template's text, for the playground's editor."""
 
 import tomlkit
-
-_TOML_PLACE = re.compile(r"\(at (?:line (\d+), column \d+|end of document)\)")
-_NAMED_KEY = re.compile(
-    r"(?:unit|the join) '(.+?)'[: ]|'(.+?)' is not a key|(plans?|choose|decimal|dates|missing|joins)\b"
-)
-_QUOTED_SLOT = re.compile(r"\{[^{}]+\}|when = \".*?\"")
-
-
-def line_of_error(source: str, message: str) -> int | None:
-    """The line, from 1, that a template's error is about."""
-    lines = source.split("\n")
-    if place := _TOML_PLACE.search(message):
-        return int(place[1]) if place[1] else len(source.rstrip().split("\n"))
-    if not (named := _NAMED_KEY.search(message)):
-        return None
-    key = named[1] or named[2] or ("plans" if named[3] == "plan" else named[3])
-    defines = re.compile(rf"""\s*(\[+\s*(units\.)?)?["']?{re.escape(key)}["']?\s*[=.\]]""")
-    start = next((at for at, line in enumerate(lines) if defines.match(line)), None)
-    if start is not None and (slot := _QUOTED_SLOT.search(message, named.end())):
-        # A unit's candidates may take several lines.
-        start = next((at for at in range(start, len(lines)) if slot[0].rstrip("}") in lines[at]), start)
-    return None if start is None else start + 1
 
 
 def with_pin(source: str, left: str, right: str, wording: str | None, *, after_any: bool) -> str:

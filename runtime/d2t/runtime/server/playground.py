@@ -12,10 +12,10 @@ from d2t.runtime.catalogue.draft.template import draft_template
 from d2t.runtime.catalogue.run.records import open_catalogue
 from d2t.runtime.complete.table import Table
 from d2t.runtime.errors import D2TError, RecordError
-from d2t.runtime.files import LineFormat, ReadOptions, Record, Source, field_key, open_records
+from d2t.runtime.files import LineFormat, ReadOptions, Record, Source, open_records
 from d2t.runtime.server.api import fields_of, parse_template, refuse_vast_output
 from d2t.runtime.server.bodies import parse, validate
-from d2t.runtime.server.editing import line_of_error, with_pin
+from d2t.runtime.server.editing import with_pin
 from d2t.runtime.server.models import Models
 from d2t.runtime.server.refusal import Json, Refusal, blaming
 from d2t.runtime.server.schemas import Body, Seed, Text
@@ -23,7 +23,8 @@ from d2t.runtime.server.settings import MOST_TEXTS
 from d2t.runtime.server.uploads import Upload
 from d2t.runtime.stitch.result import Stitched
 from d2t.runtime.stitch.stitcher import Order
-from d2t.runtime.templates.template import Template
+from d2t.runtime.templates.template import Template, TemplateError
+from d2t.runtime.values.names import field_key
 
 PREVIEW_ROWS = 50
 _SHOWN_COLUMNS, _SHOWN_CHARACTERS = 100, 200
@@ -62,8 +63,9 @@ def add_playground(app: FastAPI, models: Models) -> None:
         source, records, template = await asyncio.to_thread(_read, job, PREVIEW_ROWS + 1)
         answer = _grid(source, records[:PREVIEW_ROWS]) | {"more": len(records) > PREVIEW_ROWS, "notes": source.notes}
         if isinstance(template, D2TError):
-            message = str(template).removeprefix("the template: ")
-            return Json(answer | {"problem": message, "line": line_of_error(job.template, message)})
+            if isinstance(template, TemplateError):
+                return Json(answer | {"problem": template.problem, "line": template.place.line})
+            return Json(answer | {"problem": str(template), "line": None})
         places = {field_key(column): place for place, column in enumerate(source.columns)}
         answer["columns"] = {field: places.get(field_key(field)) for field in template.fields}
         answer["results"] = await write(template, records[:PREVIEW_ROWS], job.seed, _with_joins)

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
 from d2t.runtime.complete.search import DEFAULT_THRESHOLD, MOST_BEAMS
-from d2t.runtime.complete.table import MOST_COLUMNS
 from d2t.runtime.files import limits
 from d2t.runtime.server.bodies import Number
 from d2t.runtime.server.settings import MOST_TEXTS, MOST_UNITS
+from d2t.runtime.tables.table import MOST_COLUMNS
 
 
 def _not_a_number(value: object) -> object:

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from d2t.runtime.backends.limits import canvas_size
+
 _EDGE_CHARACTERS = 400  # more than the edge of a unit can need, and it spares tokenising a huge value
 
 
@@ -27,8 +29,7 @@ class Layout:
 
     @property
     def max_canvas(self) -> int:
-        anchors = self.max_source_tokens if self.anchor_every_token else self.max_units
-        return anchors + self.max_units * self.max_join_pieces
+        return canvas_size(vars(self))
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:

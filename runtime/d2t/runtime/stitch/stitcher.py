@@ -21,7 +21,7 @@ from d2t.runtime.stitch.skeleton import StandIns
 from d2t.runtime.stitch.source import Layout
 from d2t.runtime.templates.arrangements import Pins
 from d2t.runtime.templates.template import Template
-from d2t.runtime.templates.values import as_text, as_typed
+from d2t.runtime.templates.values import as_text, as_typed, sound
 from d2t.runtime.templates.wording import Edges, Phrase, Segment
 
 CACHED_SKELETONS = 100_000
@@ -172,11 +172,11 @@ class Stitcher:
             raise RecordError('units must be a list of phrases, such as ["Aromi", "pub", "city centre"]')
         phrases = []
         for place, unit in enumerate(units, 1):
-            value = as_typed(unit, ())
+            value = sound(as_typed(unit, ()))
             if isinstance(value, tuple | dict):
                 raise RecordError(f"unit {place} is not a phrase; give text or a number")
             if value is not None:
-                phrases.append(Phrase(str(place), (Segment(as_text(value), "value"),)))
+                phrases.append(Phrase(str(place), (Segment(str(as_text(value)), "value"),)))
         if not phrases:
             raise RecordError("there is nothing to stitch; give at least one unit that is not blank")
         return [self._draft(phrases, (None,) * (len(phrases) - 1))]

@@ -7,7 +7,7 @@ from functools import lru_cache
 _OPENING = re.compile(r"[^\w&]*(?:(\d[\d,]*)|([^\W\d_]+))")
 _SILENT_H = re.compile(r"h(?:our|onest|onou?r|eir|ors$|omage)")
 _CONSONANT_SOUND = re.compile(
-    r"e[uw]|onc?e$|ones|onet|oui|u$|u[bcfgklrstv][aeiouy]|uk$|ukr|unanim|unary|uni(?!n|m[^o]|de|ss|ron|ll)"
+    r"e[uw]|onc?e$|ones|onet|oui|u$|u[bcfgklrstv][aeiouy]|u[iksvx]$|us[bd]$|url|uhd$|ukr|unanim|unary|uni(?!n|m[^o]|de|ss|ron|ll)"
 )
 _VOWEL_SOUND = re.compile(r"[aeiouæøœ]|x[^aeiouy]|yt|yv")
 # Capitals that are said as a word: they start as an English syllable can, and are too long to spell out.

@@ -3,60 +3,66 @@
 Only the node types below can run, and none reaches a Python attribute, so an expression cannot leave its record.
 """
 
-import re
 from collections.abc import Callable, Mapping
-from decimal import Decimal, DecimalException, DivisionByZero, Overflow
-from difflib import get_close_matches
+from dataclasses import dataclass, field
+from decimal import DecimalException, DivisionByZero, Overflow
 from functools import partial
 from inspect import signature
 
-from jinja2 import Environment, TemplateSyntaxError, nodes
-from jinja2.parser import Parser
+from jinja2 import nodes
 
-from d2t.runtime.errors import D2TError, RecordError
-from d2t.runtime.files import field_key
-from d2t.runtime.templates.comparison import compare, holds
+from d2t.runtime.errors import D2TError, Place, RecordError
+from d2t.runtime.templates.arithmetic import ARITHMETIC, OPERATORS
+from d2t.runtime.templates.comparison import Quoted, compare, holds
 from d2t.runtime.templates.filters import FILTERS, check_length
-from d2t.runtime.templates.values import ARITHMETIC, MAX_DIGITS, Nested, Notation, Value, as_text
+from d2t.runtime.templates.syntax import is_logic, parse, path_of, paths_in, written_paths
+from d2t.runtime.templates.values import Nested, Series, Value, as_amount, as_text, sound
+from d2t.runtime.values.amounts import MAX_DIGITS, Amount
+from d2t.runtime.values.cells import Notation
+from d2t.runtime.values.names import did_you_mean, field_key
 
 MAX_EXPRESSION = 2000  # characters
 Values = Mapping[str, Value]  # by `field_key`
 Evaluate = Callable[[Values], Value]
+Test = Callable[[Values], bool | None]  # None is unknown: `not (rating > 3)` does not hold where there is no rating
 
-_JINJA = Environment()
-_PLAIN_NAME = re.compile(r"\s*(\w+(?: \w+)+|\d+[^\W\d]\w*)\s*(\|.*)?", re.DOTALL)
-_KEYWORDS = frozenset({"and", "or", "not", "in", "is", "if", "else"})
-_OPERATORS: dict[str, Callable[[Decimal, Decimal], Decimal]] = {
-    "+": ARITHMETIC.add,
-    "-": ARITHMETIC.subtract,
-    "*": ARITHMETIC.multiply,
-    "/": ARITHMETIC.divide,
-    "//": ARITHMETIC.divide_int,
-    "%": ARITHMETIC.remainder,
-    "**": ARITHMETIC.power,
-}
 _PRESENCE = {"defined": True, "undefined": False, "none": False}
+_SAMPLES = {"date": "2000-01-01 01:00 UTC"}
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a template's expressions share."""
+
+    notation: Notation
+    written: set[str] = field(default_factory=set)  # the fields that some slot writes; any other is a flag if tested
 
 
 class Expression:
     """Raises D2TError if `source` is bad, and RecordError from `evaluate` if a value is."""
 
-    def __init__(self, source: str, notation: Notation) -> None:
+    def __init__(self, source: str, scope: Scope, *, is_condition: bool = False) -> None:
         self.fields: dict[str, str] = {}  # each field's key, and its name as the template spells it
-        self._notation = notation
+        self._notation, self._written = scope.notation, scope.written
         if len(source) > MAX_EXPRESSION:
             raise D2TError(f"it is longer than {MAX_EXPRESSION:,} characters, the limit for an expression")
         try:
-            self._evaluate = self._compile(_parse(source))
+            tree = parse(source)
+            self._quoted = {constant.value for constant in tree.find_all(nodes.Const)}
+            self._evaluate: Evaluate = self._test(tree) if is_condition else self._compile(tree)
+            self._written.update(() if is_condition else written_paths(tree))
         except RecursionError as error:
             raise D2TError("it nests too deeply; split it between candidates") from error
         self.field = next(iter(self.fields.values()), None)  # the one that a span names
+        self.place = Place(field=", ".join(self.fields.values()))
 
     def evaluate(self, values: Values) -> Value:
         try:
             return self._evaluate(values)
-        except (RecordError, DecimalException) as error:
-            raise RecordError(f"{', '.join(self.fields.values())}: {_explain(error)}") from None
+        except DecimalException as error:
+            raise RecordError(_explain(error), self.place) from None
+        except RecordError as error:
+            raise error.at(self.place) from None
 
     def _compile(self, node: nodes.Node) -> Evaluate:
         evaluate = self._translate(node)
@@ -69,27 +75,42 @@ class Expression:
         return lambda _: constant
 
     def _translate(self, node: nodes.Node) -> Evaluate:
+        notation = self._notation
         match node:
-            case nodes.Name(name=name) | nodes.Call(node=nodes.Name(name="field"), args=[nodes.Const(value=name)]):
-                key = field_key(str(name))
-                self.fields.setdefault(key, str(name))
-                return lambda values: values[key]
-            case nodes.Const(value=value):
-                is_number = type(value) in (int, float)
-                return lambda _: ARITHMETIC.create_decimal(repr(value)) if is_number else value
+            case nodes.Name(name=name):
+                key = field_key(name)
+                self.fields.setdefault(key, name)
+                return lambda values: sound(values[key], self._quoted)
+            case nodes.Const(value=str() as text):
+                return lambda _: Quoted(text)
+            case nodes.Const(value=constant):
+                is_number = type(constant) in (int, float)
+                return lambda _: Amount(ARITHMETIC.create_decimal(repr(constant))) if is_number else constant
             case nodes.List(items=items) | nodes.Tuple(items=items):
                 members = [self._compile(item) for item in items]
-                return lambda values: tuple(value for member in members if (value := member(values)) is not None)
-            case nodes.And() | nodes.Or() | nodes.Not() | nodes.CondExpr():
-                return self._logic(node)
+                return lambda values: Series(value for member in members if (value := member(values)) is not None)
+            case nodes.CondExpr(test=test, expr1=first, expr2=second):
+                tested, yes, no = self._test(test), self._compile(first), self._compile(second or nodes.Const(""))
+                return lambda values: None if (answer := tested(values)) is None else (yes if answer else no)(values)
             case nodes.Compare():
                 return self._comparison(node)
+            case nodes.And() | nodes.Or() | nodes.Not() if is_logic(node):
+                return self._test(node)
+            case nodes.And(left=test, right=value):
+                tested, then = self._test(test), self._compile(value)
+                return lambda values: then(values) if tested(values) else None
+            case (
+                nodes.Or(left=subject, right=fallback)
+                | nodes.Filter(node=nodes.Expr() as subject, name="default" | "d", args=[fallback, *_])
+            ):
+                given, other = self._compile(subject), self._compile(fallback)
+                return lambda values: other(values) if (value := given(values)) in (None, "", ()) else value
             case nodes.BinExpr(operator=symbol, left=left, right=right):
-                number, operate = self._notation.number, _OPERATORS[symbol]
-                return self._strict(lambda a, b: operate(number(a), number(b)), left, right)
+                operate = OPERATORS[symbol]
+                return self._strict(lambda a, b: operate(as_amount(notation, a), as_amount(notation, b)), left, right)
             case nodes.UnaryExpr(operator=symbol, node=operand):
                 sign = ARITHMETIC.minus if symbol == "-" else ARITHMETIC.plus
-                return self._strict(lambda value: sign(self._notation.number(value)), operand)
+                return self._strict(lambda value: (own := as_amount(notation, value)).of(sign(own.figure)), operand)
             case nodes.Concat(nodes=parts):
                 return self._strict(_concatenate, *parts)
             case nodes.Getattr(node=owner, attr=attribute):
@@ -97,11 +118,8 @@ class Expression:
             case nodes.Getitem(node=owner, arg=index) if not isinstance(index, nodes.Slice):
                 return self._strict(_member, owner, index)
             case nodes.Test(node=subject, name=name) if name in _PRESENCE:
-                tested = self._compile(subject)
-                return lambda values: (tested(values) is not None) == _PRESENCE[name]
-            case nodes.Filter(node=nodes.Expr() as subject, name="default" | "d", args=[fallback, *_]):
-                first, second = self._compile(subject), self._compile(fallback)
-                return lambda values: second(values) if (value := first(values)) is None else value
+                given = self._compile(subject)
+                return lambda values: (given(values) is not None) == _PRESENCE[name]
             case nodes.Filter(node=nodes.Expr() as subject, name=name):
                 return self._filter(name, subject, node)
             case nodes.Call(node=nodes.Getattr(node=subject, attr=name)):
@@ -120,7 +138,7 @@ class Expression:
 
     def _filter(self, name: str, subject: nodes.Node, call: nodes.Filter | nodes.Call) -> Evaluate:
         if name not in FILTERS:
-            raise D2TError(f"there is no filter '{name}'{suggestion(name, FILTERS)}")
+            raise D2TError(f"there is no filter '{name}'. {did_you_mean(name, FILTERS)}")
         function, notation = FILTERS[name], self._notation
         named = {str(keyword.key): keyword.value for keyword in call.kwargs}
         try:
@@ -133,7 +151,7 @@ class Expression:
             return function(notation, value, **dict(zip(names, given, strict=True)))
 
         if not call.dyn_args and not call.dyn_kwargs and all(isinstance(given, nodes.Const) for given in arguments):
-            sample = nodes.Const("2000-01-01" if name == "date" else "1")
+            sample = nodes.Const(_SAMPLES.get(name, "1"))
             try:  # A wrong currency code or date pattern shows now and not on every row.
                 self._strict(apply, sample, *arguments)({})
             except RecordError as error:
@@ -156,48 +174,30 @@ class Expression:
 
         return evaluate
 
-    def _logic(self, node: nodes.And | nodes.Or | nodes.Not | nodes.CondExpr) -> Evaluate:
-        """None means unknown here: `not (rating > 3)` does not hold for a record with no rating."""
+    def _test(self, node: nodes.Node) -> Test:
+        """A node as a condition."""
         if isinstance(node, nodes.Not):
-            operand = self._compile(node.node)
-            unknown = True if isinstance(node.node, nodes.Name | nodes.Getattr) else None
-            return lambda values: unknown if (value := operand(values)) is None else not holds(value)
-        if isinstance(node, nodes.CondExpr):
-            test, yes, no = map(self._compile, (node.test, node.expr1, node.expr2 or nodes.Const("")))
-            decides = isinstance(node.test, nodes.Name | nodes.Getattr)
-            return lambda values: (
-                yes(values) if holds(answer := test(values)) else no(values) if decides or answer is not None else None
-            )
-        left, right, settles = self._compile(node.left), self._compile(node.right), isinstance(node, nodes.Or)
+            operand = self._test(node.node)
+            return lambda values: None if (answer := operand(values)) is None else not answer
+        if isinstance(node, nodes.And | nodes.Or):
+            left, right, settling = self._test(node.left), self._test(node.right), isinstance(node, nodes.Or)
 
-        def evaluate(values: Values) -> Value:
-            first = left(values)
-            if first is not None and holds(first) == settles:
-                return first
-            second = right(values)
-            still_unknown = first is None and holds(second) != settles and not (settles and isinstance(second, str))
-            return None if still_unknown else second
+            def either(values: Values) -> bool | None:
+                if (first := left(values)) is settling or (second := right(values)) is settling:
+                    return settling
+                return None if first is None else second
 
-        return evaluate
+            return either
+        evaluate, path, paths = self._compile(node), path_of(node), paths_in(node)
 
+        def test(values: Values) -> bool | None:
+            if (value := evaluate(values)) is None:
+                return False if path in self._written else None
+            if type(value) is bool:
+                return value
+            return holds(self._notation, value, is_flag=self._written.isdisjoint(paths))
 
-def suggestion(name: str, known: Mapping[str, object] | list[str]) -> str:
-    close = get_close_matches(name, list(known), n=1)
-    return f". Did you mean '{close[0]}'?" if close else f". There are: {', '.join(list(known)[:40])}"
-
-
-def _parse(source: str) -> nodes.Expr:
-    if (plain := _PLAIN_NAME.fullmatch(source)) and not _KEYWORDS & set(plain[1].split()):
-        source = f"field({plain[1]!r}) {plain[2] or ''}"  # {customer rating}, as the column is headed
-    try:
-        parser = Parser(_JINJA, source, state="variable")
-        expression = parser.parse_expression()
-        if not parser.stream.eos:
-            hint = "; compare with '=='" if parser.stream.current.type == "assign" else ""
-            raise D2TError(f"{parser.stream.current.value!r} is out of place{hint}")
-    except TemplateSyntaxError as error:
-        raise D2TError(f"it is not a valid expression ({error.message})") from None
-    return expression
+        return test
 
 
 def _explain(error: Exception) -> str:
@@ -216,7 +216,7 @@ def _concatenate(*parts: Value) -> str:
 
 def _member(owner: Value, index: Value) -> Value:
     if isinstance(owner, Nested):
-        return owner.get(field_key(as_text(index)))
-    if isinstance(owner, tuple) and isinstance(index, Decimal):
-        return owner[int(index)] if -len(owner) <= index < len(owner) else None
+        return sound(owner.get(field_key(as_text(index))))
+    if isinstance(owner, Series) and isinstance(index, Amount):
+        return owner[int(index.figure)] if -len(owner) <= index.figure < len(owner) else None
     raise RecordError(f"it has no part {as_text(index)!r}")

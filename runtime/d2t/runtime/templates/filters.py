@@ -1,93 +1,104 @@
 """The filters of the template language. Each takes the data's `Notation`, a value, and its own arguments."""
 
 from collections.abc import Callable
-from decimal import Decimal
-from functools import cache, lru_cache
-from typing import Any
+from decimal import ROUND_DOWN, Decimal
+from functools import cache, cmp_to_key, reduce
 
-import inflect
-from babel import numbers
 from jinja2 import filters as jinja
 
 from d2t.runtime.errors import RecordError
-from d2t.runtime.templates.dates import format_date
-from d2t.runtime.templates.values import ARITHMETIC, Notation, Value, as_text, quoted, rounded, shortened
+from d2t.runtime.templates.arithmetic import BARE, OPERATORS, order
+from d2t.runtime.templates.lists import in_words, split_items
+from d2t.runtime.templates.plurals import english, plural_of
+from d2t.runtime.templates.values import Series, Value, as_amount, as_text, shortened
+from d2t.runtime.values.amounts import EXACT, Amount, rounded, trimmed, with_scale
+from d2t.runtime.values.cells import Notation, Shown
+from d2t.runtime.values.date_patterns import write_date
+from d2t.runtime.values.units import same_currency, unit_key
 
 MAX_TEXT = 1_000_000  # characters that an expression may build
 _MAX_DECIMALS = 20
-_SCALES = ("", " thousand", " million", " billion", " trillion")
-_english = inflect.engine()
+_SCALES = {6: " million", 9: " billion", 12: " trillion"}
 
 
 def number(notation: Notation, value: Value, decimals: Value = None) -> str:
-    amount = notation.number(value)
-    return f"{shortened(amount, 2) if decimals is None else rounded(amount, _decimals(decimals)):,f}"
+    amount = as_amount(notation, value)
+    figure = shortened(amount.figure, 2) if decimals is None else rounded(amount.figure, _decimals(decimals))
+    return _spelt(amount, figure)
 
 
-def compact(notation: Notation, value: Value, decimals: Value = Decimal(1)) -> str:
-    for power, scale in enumerate(_SCALES):
-        # Rounding comes before the choice of scale, or 999,999,950 would be "1,000 million".
-        amount = rounded(notation.number(value).scaleb(-3 * power, ARITHMETIC), _decimals(decimals))
-        written = f"{amount.normalize(ARITHMETIC):,f}{scale}"
-        if abs(amount) < 1000:
-            break
-    return written
+def compact(notation: Notation, value: Value, decimals: Value = None) -> str:
+    amount, places = as_amount(notation, value), 1 if decimals is None else _decimals(decimals)
+    # Rounding comes before the choice of scale, or 999,999,950 would be "1,000 million".
+    fitting = (power for power in _SCALES if abs(rounded(amount.figure.scaleb(3 - power, EXACT), places)) >= 1000)
+    if power := max(fitting, default=0):
+        return _spelt(amount, trimmed(rounded(amount.figure.scaleb(-power, EXACT), places)), _SCALES[power])
+    if abs(amount.figure) >= 1000:
+        return _spelt(amount, rounded(amount.figure, 0))
+    if amount.currency and amount.figure % 1:
+        return _spelt(amount, _not_to_zero(amount.figure, 2))
+    return _spelt(amount, trimmed(_not_to_zero(amount.figure, places)))
 
 
 def percent(notation: Notation, value: Value, decimals: Value = None) -> str:
-    if isinstance(value, str) and value.endswith("%"):
-        amount = notation.number(value[:-1].rstrip())
-    else:
-        amount = shortened(notation.number(value).scaleb(2, ARITHMETIC), 1).normalize(ARITHMETIC)
-    return f"{number(notation, amount, decimals)}%"
+    amount = as_amount(notation, value)
+    if not amount.is_percentage:
+        amount = Amount(trimmed(shortened(_bare(amount, "a fraction").scaleb(2, EXACT), 1)))
+    return number(notation, Amount(amount.figure, after="%"), decimals)
 
 
 def currency(notation: Notation, value: Value, code: Value, decimals: Value = None) -> str:
-    symbol, digits, other_signs = _currency(as_text(code))
-    amount = notation.number(value)
-    if isinstance(value, str) and not other_signs.isdisjoint(value):
-        raise RecordError(f"{quoted(value)} is not in {code}")
+    code, symbol, digits = _currency(as_text(code))
+    amount = as_amount(notation, value)
+    figure = amount.figure
+    if (amount.before or amount.after) and not (amount.currency and same_currency(amount.currency, code)):
+        raise RecordError.about(as_text(value), f"is not in {code}; to convert it, {BARE}")
     if decimals is not None:
-        digits = _decimals(decimals)
-    elif amount == amount.to_integral_value():
-        digits = 0
-    amount = rounded(amount, digits)
-    return f"{'-' if amount < 0 else ''}{symbol}{amount.copy_abs():,f}"
+        figure = rounded(figure, _decimals(decimals))
+    else:
+        figure = _not_to_zero(figure, 0 if figure == figure.to_integral_value() else digits)
+    return f"{'-' if figure < 0 else ''}{symbol}{figure.copy_abs():,f}"
 
 
 def ordinal(notation: Notation, value: Value) -> str:
-    amount = notation.number(value)
-    if amount != amount.to_integral_value() or amount < 0:
-        raise RecordError(f"{quoted(value)} is not a whole number from 0 up, so it has no ordinal")
-    return _english.ordinal(str(int(amount)))
+    figure = _bare(as_amount(notation, value), "a place")
+    if figure != figure.to_integral_value() or figure < 0:
+        raise RecordError.about(as_text(value), "is not a whole number from 0 up, so it has no ordinal")
+    return english().ordinal(str(int(figure)))
 
 
 def words(notation: Notation, value: Value) -> str:
+    from inflect import NumOutOfRangeError
+
     if isinstance(value, str) and value[:-2].isdecimal() and value[-2:] in ("st", "nd", "rd", "th"):
-        return _english.ordinal(words(notation, value[:-2]))
+        return english().ordinal(words(notation, value[:-2]))
     try:
-        return str(_english.number_to_words(as_text(_count(notation, value)))).replace(",", "")
-    except inflect.NumOutOfRangeError as error:
-        raise RecordError(f"{quoted(value)} is too large to write in words") from error
+        return str(english().number_to_words(as_text(_count(as_amount(notation, value))))).replace(",", "")
+    except NumOutOfRangeError as error:
+        raise RecordError.about(as_text(value), "is too large to write in words") from error
 
 
 def quantity(notation: Notation, value: Value, noun: Value, plural: Value = None) -> str:
-    amount, singular = number(notation, _count(notation, value)), as_text(noun)
-    return f"{amount} {singular if amount == '1' else as_text(plural or _plural(singular))}"
+    amount, singular = as_amount(notation, value), as_text(noun)
+    if amount.unit == unit_key(singular):
+        amount = Amount(amount.figure)
+    count = str(number(notation, _count(amount)))
+    return f"{count} {singular if count == '1' else as_text(plural or plural_of(singular))}"
 
 
 def series(notation: Notation, value: Value, separator: Value = None, conjunction: Value = "and") -> str | None:
-    items = value if isinstance(value, tuple) else split(notation, value, separator) if separator else (value,)
-    *others, last = [as_text(item) for item in items] or [""]
-    return f"{', '.join(others)} {as_text(conjunction)} {last}" if others else last or None
+    items = value if isinstance(value, Series) else split(notation, value, separator) if separator else (value,)
+    from_prose = isinstance(value, str) and separator == "," and ", " in value
+    return in_words([as_text(item) for item in items] or [""], as_text(conjunction), from_prose=from_prose) or None
 
 
 def date(notation: Notation, value: Value, pattern: Value = "d MMMM y") -> str:
-    return format_date(as_text(value), as_text(pattern), notation.dates)
+    text = as_text(value)
+    return write_date(text, notation.moments(text), as_text(pattern))
 
 
-def split(_: Notation, value: Value, separator: Value = None) -> tuple[Value, ...]:
-    return tuple(filter(None, map(str.strip, as_text(value).split(as_text(separator) if separator else None))))
+def split(notation: Notation, value: Value, separator: Value = None) -> Series:
+    return Series(split_items(as_text(value), as_text(separator) if separator else None, notation.decimal))
 
 
 def replace(_: Notation, value: Value, old: Value, new: Value) -> str:
@@ -107,46 +118,70 @@ def check_length(characters: int) -> None:
         raise RecordError(f"the result would be longer than {MAX_TEXT:,} characters, the limit for an expression")
 
 
-def _count(notation: Notation, value: Value) -> Decimal:
+def _spelt(amount: Amount, figure: Decimal, scale: str = "") -> str:
+    """In English, whatever the data's decimal mark, and so with its value for any filter that follows."""
+    return Shown.of(amount.spell(figure, scale=scale), with_scale(amount.of(figure), scale))
+
+
+def _not_to_zero(figure: Decimal, decimals: int) -> Decimal:
+    """A call that costs $0.004 does not cost $0.00."""
+    result = rounded(figure, decimals)
+    return result if result or not figure else trimmed(rounded(figure, 1 - figure.adjusted()))
+
+
+def _bare(amount: Amount, what: str) -> Decimal:
+    if amount.before or amount.after:
+        raise RecordError.about(as_text(amount), f"is not {what}, as it has a currency or unit; {BARE}")
+    return amount.figure
+
+
+def _count(amount: Amount) -> Amount:
     """pandas saves a column of whole numbers as 2.0 if it has a blank."""
-    amount = notation.number(value)
-    return whole if (whole := amount.to_integral_value()) == amount else amount
+    figure = _bare(amount, "a count")
+    return Amount(whole if (whole := figure.to_integral_value()) == figure else figure)
 
 
 def _decimals(value: Value) -> int:
-    if not isinstance(value, Decimal) or value not in range(_MAX_DECIMALS + 1):
-        raise RecordError(f"{quoted(value)} is not a number of decimals from 0 to {_MAX_DECIMALS}")
-    return int(value)
+    if not isinstance(value, Amount) or value.figure not in range(_MAX_DECIMALS + 1):
+        raise RecordError.about(as_text(value), f"is not a number of decimals from 0 to {_MAX_DECIMALS}")
+    return int(value.figure)
 
 
-def _items(value: Value) -> tuple[Value, ...] | str:
-    return value if isinstance(value, tuple) else as_text(value)
+def _items(value: Value) -> Series | str:
+    return value if isinstance(value, Series) else as_text(value)
 
 
 @cache
-def _currency(code: str) -> tuple[str, int, set[str]]:
+def _currency(code: str) -> tuple[str, str, int]:
+    from babel import numbers
+
     code = code.upper()
     if not numbers.is_currency(code):
-        raise RecordError(f"{quoted(code)} is not a currency code such as 'GBP', 'USD' or 'EUR'")
+        raise RecordError.about(code, "is not a currency code such as 'GBP', 'USD' or 'EUR'")
     symbol = numbers.get_currency_symbol(code, "en")
-    return symbol + " " * symbol[-1].isalpha(), numbers.get_currency_precision(code), set("$£€¥₹") - set(symbol)
-
-
-@lru_cache(maxsize=1000)
-def _plural(noun: str) -> str:
-    return _english.plural_noun(noun)
+    return code, symbol + " " * symbol[-1].isalpha(), numbers.get_currency_precision(code)
 
 
 def _on_text(change: Callable[[str], Value]) -> Callable[..., Value]:
     return lambda _, value: change(as_text(value))
 
 
-def _on_numbers(combine: Callable[[list[Decimal]], Any]) -> Callable[..., Value]:
-    return lambda notation, value: combine([notation.number(item) for item in _as_list(value)])
+def _on_figure(change: Callable[[Decimal], Decimal]) -> Callable[..., Value]:
+    return lambda notation, value: (amount := as_amount(notation, value)).of(change(amount.figure))
 
 
-def _as_list(value: Value) -> tuple[Value, ...]:
-    return value if isinstance(value, tuple) and value else (value,)
+def _round(notation: Notation, value: Value, decimals: Value = None) -> Amount:
+    amount = as_amount(notation, value)
+    return amount.of(rounded(amount.figure, 0 if decimals is None else _decimals(decimals)))
+
+
+def _on_amounts(combine: Callable[[list[Amount]], Amount]) -> Callable[..., Value]:
+    def apply(notation: Notation, value: Value) -> Amount:
+        return combine(
+            [as_amount(notation, item) for item in (value if isinstance(value, Series) and value else [value])]
+        )
+
+    return apply
 
 
 FILTERS: dict[str, Callable[..., Value]] = {
@@ -171,14 +206,14 @@ FILTERS: dict[str, Callable[..., Value]] = {
     "string": _on_text(str),
     "startswith": lambda _, value, start: as_text(value).startswith(as_text(start)),
     "endswith": lambda _, value, end: as_text(value).endswith(as_text(end)),
-    "length": lambda _, value: Decimal(len(_items(value))),
+    "length": lambda _, value: Amount(Decimal(len(_items(value)))),
     "first": lambda _, value: next(iter(_items(value)), None),
     "last": lambda _, value: next(reversed(_items(value)), None),
-    "float": lambda notation, value: notation.number(value),
-    "int": lambda notation, value: Decimal(int(notation.number(value))),
-    "abs": lambda notation, value: notation.number(value).copy_abs(),
-    "round": lambda notation, value, decimals=Decimal(0): rounded(notation.number(value), _decimals(decimals)),
-    "min": _on_numbers(min),
-    "max": _on_numbers(max),
-    "sum": _on_numbers(sum),
+    "float": lambda notation, value: Amount(as_amount(notation, value).value),
+    "int": _on_figure(lambda figure: rounded(figure.to_integral_value(ROUND_DOWN), 0)),
+    "abs": _on_figure(Decimal.copy_abs),
+    "round": _round,
+    "min": _on_amounts(lambda amounts: min(amounts, key=cmp_to_key(order))),
+    "max": _on_amounts(lambda amounts: max(amounts, key=cmp_to_key(order))),
+    "sum": _on_amounts(lambda amounts: reduce(OPERATORS["+"], amounts)),
 }

@@ -2,20 +2,24 @@
 
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
-from difflib import get_close_matches
 from functools import lru_cache
 from itertools import pairwise, repeat
 from operator import call, itemgetter
 from pathlib import Path
 from typing import Any, Self
 
-from d2t.runtime.errors import D2TError, RecordError
-from d2t.runtime.files import field_key, open_text
+from d2t.runtime.errors import D2TError, Place, RecordError
+from d2t.runtime.files import open_text
 from d2t.runtime.templates.arrangements import Arrangement, Pins, Route, draw
-from d2t.runtime.templates.expressions import suggestion
+from d2t.runtime.templates.expressions import Scope
+from d2t.runtime.templates.lines import line_of, line_of_syntax_error
 from d2t.runtime.templates.units import Candidate, Unit
-from d2t.runtime.templates.values import DATE_ORDERS, DECIMAL_MARKS, Notation, Value, as_typed
+from d2t.runtime.templates.values import Value, as_typed
 from d2t.runtime.templates.wording import spaced
+from d2t.runtime.values.amounts import DECIMAL_MARKS
+from d2t.runtime.values.cells import Notation
+from d2t.runtime.values.dates import DATE_ORDERS
+from d2t.runtime.values.names import did_you_mean, field_key
 
 FORMAT_VERSION = 1
 MAX_TEMPLATE = 1_000_000  # characters
@@ -24,6 +28,15 @@ _KEYS = ["plans", "units", "joins", "choose", "missing", "decimal", "dates", "ve
 _PLAIN = {str, type(None)}
 
 _Picker = Callable[[list[Value]], tuple[Value, ...]]
+
+
+class TemplateError(D2TError):
+    def __init__(self, problem: str, place: Place) -> None:
+        super().__init__(f"{place.file}: {problem}", place)
+        self.problem = problem
+
+    def __reduce__(self) -> tuple[type[Self], tuple[str, Place]]:
+        return type(self), (self.problem, self.place)
 
 
 class Template:
@@ -37,12 +50,12 @@ class Template:
             self.dates = settings.get("dates") or _choice(document, "dates", DATE_ORDERS)
             self._compared = MAX_ARRANGEMENTS if _choice(document, "choose", ("seed", "model")) == "model" else 1
             self._missing = frozenset(text.strip().casefold() for text in _texts(document, "missing"))
-            units = _units(document.get("units"), Notation(self.decimal or ".", self.dates), self._missing, name)
+            scope = Scope(Notation(self.decimal or ".", self.dates))
+            units = _units(document.get("units"), scope, self._missing, name)
             self._plans = [_plan(plan, units) for plan in _texts(document, "plans")] or [list(units)]
             self._pins = _pins(document.get("joins", {}), units)
         except D2TError as error:
-            message = str(error)
-            raise D2TError(f"{name}: {message}{'' if message.endswith(('.', '?')) else '.'}") from None
+            raise self._error(str(error), error.place) from None
         planned = {unit for plan in self._plans for unit in plan}
         self._units = [unit for unit in units.values() if unit.name in planned]
         self._fields = {key: field for unit in self._units for key, field in unit.fields.items()}
@@ -74,15 +87,17 @@ class Template:
     def check(self, columns: Iterable[str], source_name: str = "the data") -> None:
         """Raise D2TError if the template uses a field that is not among `columns`."""
         columns = tuple(columns)
-        found, by_key = self._columns(columns), {field_key(column): column for column in columns}
+        found = self._columns(columns)
         for unit in self._units:
             for key, field in unit.fields.items():
                 if key not in found:
-                    close = get_close_matches(key, by_key, n=1)
-                    cure = f"Did you mean '{by_key[close[0]]}'?" if close else f"It has: {', '.join(columns[:40])}."
-                    raise D2TError(
-                        f"{self.name}: unit '{unit.name}' uses {{{field}}}, which {source_name} does not have. {cure}"
-                    )
+                    problem = f"unit '{unit.name}' uses {{{field}}}, which {source_name} does not have"
+                    place = Place(key=("units", unit.name), excerpt=field, field=field)
+                    raise self._error(f"{problem}. {did_you_mean(field, columns, 'It has')}", place)
+
+    def _error(self, problem: str, place: Place) -> TemplateError:
+        place = place._replace(file=self.name, line=place.line or line_of(self.source, place))
+        return TemplateError(problem if problem.endswith((".", "?")) else f"{problem}.", place)
 
     def _fill(self, record: Mapping[str, Any], seed: int) -> list[Arrangement]:
         """The ways to say the record that the stitcher may choose among. The seed's own choice is the first."""
@@ -103,7 +118,7 @@ class Template:
         try:
             return as_typed(value, self._missing)
         except RecordError as error:
-            raise RecordError(f"{column}: {error}") from None
+            raise error.at(Place(field=column)) from None
 
     def _make_pickers(self, columns: tuple[str, ...]) -> tuple[list[str], list[_Picker]]:
         """The columns in use, and for each unit what takes its fields from their values, which end with a None."""
@@ -150,20 +165,19 @@ def _document(source: str) -> dict[str, Any]:
     try:
         document = tomllib.loads(source.removeprefix("\ufeff"))
     except (ValueError, RecursionError) as error:
-        raise D2TError(
-            f'it is not valid TOML: {error}. Text goes in straight quotes, as in name = "{{name}}"'
-        ) from None
+        problem = f'it is not valid TOML: {error}. Text goes in straight quotes, as in name = "{{name}}"'
+        raise D2TError(problem, Place(line=line_of_syntax_error(source))) from None
     if document.get("version", FORMAT_VERSION) != FORMAT_VERSION:
         raise D2TError(f"it has version {document['version']!r}, and this d2t reads {FORMAT_VERSION}. Upgrade d2t")
     for key in document:
         if key not in _KEYS:
-            raise D2TError(f"'{key}' is not a key of a template{suggestion(key, _KEYS)}")
+            raise D2TError(f"'{key}' is not a key of a template. {did_you_mean(key, _KEYS)}", Place(key=(key,)))
     return document
 
 
 def _choice(document: Mapping[str, Any], key: str, allowed: tuple[str, ...]) -> str | None:
     if document.get(key) not in (None, *allowed):
-        raise D2TError(f'{key} is {document[key]!r}. Give "{allowed[0]}" or "{allowed[1]}"')
+        raise D2TError(f'{key} is {document[key]!r}. Give "{allowed[0]}" or "{allowed[1]}"', Place(key=(key,)))
     return document.get(key)
 
 
@@ -171,11 +185,11 @@ def _texts(document: Mapping[str, Any], key: str) -> list[str]:
     entry = document.get(key, [])
     texts = entry if isinstance(entry, list) else [entry]
     if not all(isinstance(text, str) for text in texts):
-        raise D2TError(f'{key} must be a list of texts in quotes, as in {key} = ["..."]')
+        raise D2TError(f'{key} must be a list of texts in quotes, as in {key} = ["..."]', Place(key=(key,)))
     return texts
 
 
-def _units(table: object, notation: Notation, missing: frozenset[str], template: str) -> dict[str, Unit]:
+def _units(table: object, scope: Scope, missing: frozenset[str], template: str) -> dict[str, Unit]:
     if not isinstance(table, dict) or not table:
         raise D2TError('it has no units. Add a line [units], and below it lines such as name = "{name}"')
     units = {}
@@ -186,37 +200,45 @@ def _units(table: object, notation: Notation, missing: frozenset[str], template:
             if name == "plans" and "|" in str(entry) and "{" not in str(entry):
                 raise D2TError("plans is below [units], so it reads as a unit. Move it to the top of the file")
             entries = entry if isinstance(entry, list) and entry else [entry]
-            units[name] = Unit(name, [_candidate(candidate, notation) for candidate in entries], missing, template)
+            units[name] = Unit(name, [_candidate(candidate, scope) for candidate in entries], missing, template)
         except D2TError as error:
-            raise D2TError(f"unit '{name}': {error}") from None
+            raise D2TError(f"unit '{name}': {error}", error.place._replace(key=("units", name))) from None
     return units
 
 
-def _candidate(entry: object, notation: Notation) -> Candidate:
+def _candidate(entry: object, scope: Scope) -> Candidate:
     parts: dict[str, Any] = entry if isinstance(entry, dict) else {"say": entry}
     if not {"say"} <= parts.keys() <= {"say", "when"} or not all(isinstance(part, str) for part in parts.values()):
         raise D2TError(f'{entry!r:.80} is not a candidate. Give a text in quotes, or {{ when = "...", say = "..." }}')
-    return Candidate(parts["say"], parts.get("when"), notation)
+    return Candidate(parts["say"], parts.get("when"), scope)
 
 
 def _plan(plan: str, units: Mapping[str, Unit]) -> list[str]:
     names = [name.strip() for name in plan.split("|")]
     for name in names:
         if name not in units:
-            raise D2TError(f"the plan \"{plan:.80}\" names '{name}', which is not a unit{suggestion(name, units)}")
+            problem = f"the plan \"{plan:.80}\" names '{name}', which is not a unit"
+            raise D2TError(f"{problem}. {did_you_mean(name, units)}", Place(key=("plans",), excerpt=plan))
     return names
 
 
 def _pins(table: object, units: Mapping[str, Unit]) -> dict[tuple[str, str], str]:
     if not isinstance(table, dict):
-        raise D2TError('joins must be a line [joins], and below it lines such as "area > near" = ", "')
+        raise D2TError(
+            'joins must be a line [joins], and below it lines such as "area > near" = ", "', Place(key=("joins",))
+        )
     pins = {}
     for key, wording in table.items():
         left, arrow, right = map(str.strip, key.partition(">"))
+        place = Place(key=("joins", key))
         if not arrow or not isinstance(wording, str):
-            raise D2TError(f'the join \'{key}\' must read "left > right" = "wording", with a unit or * on each side')
+            raise D2TError(
+                f'the join \'{key}\' must read "left > right" = "wording", with a unit or * on each side', place
+            )
         for name in (left, right):
             if name != "*" and name not in units:
-                raise D2TError(f"the join '{key}' names '{name}', which is not a unit{suggestion(name, units)}")
+                raise D2TError(
+                    f"the join '{key}' names '{name}', which is not a unit. {did_you_mean(name, units)}", place
+                )
         pins[left, right] = spaced(wording)
     return pins

@@ -4,27 +4,28 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 
-from d2t.runtime.errors import D2TError, RecordError
-from d2t.runtime.templates.comparison import holds
-from d2t.runtime.templates.expressions import Expression, Values
-from d2t.runtime.templates.values import Notation, Value, as_text, as_typed
+from d2t.runtime.errors import D2TError, Place, RecordError
+from d2t.runtime.templates.doubling import said_once
+from d2t.runtime.templates.expressions import Expression, Scope, Values
+from d2t.runtime.templates.values import Value, as_text, as_typed
 from d2t.runtime.templates.wording import Phrase, Segment, settle_phrase
 
 _BRACES = re.compile(r"""\{\{|\}\}|\{((?:[^{}'"]|'[^']*'|"[^"]*")*+)\}|[{}]""")
 
 
 class Candidate:
-    def __init__(self, say: str, when: str | None, notation: Notation) -> None:
-        self.when = None if when is None else _expression(when, f'when = "{when}"', notation)
-        self._parts = list(_parse(say, notation))
+    def __init__(self, say: str, when: str | None, scope: Scope) -> None:
+        self.when = None if when is None else _expression(when, f'when = "{when}"', scope, is_condition=True)
+        self._parts = list(_parse(say, scope))
         if not say.strip():
             raise D2TError("a candidate is empty. Give it words or a slot; a unit that has no values is left out")
         expressions = [part for part in (self.when, *self._parts) if isinstance(part, Expression)]
+        self._has_words = any(isinstance(part, Segment) for part in self._parts)
         self.fields = {key: name for expression in expressions for key, name in expression.fields.items()}
 
     def fill(self, values: Values) -> tuple[Segment, ...]:
         """Nothing, if this candidate is not eligible."""
-        if self.when and not holds(self.when.evaluate(values)):
+        if self.when and not self.when.evaluate(values):
             return ()
         segments = []
         for part in self._parts:
@@ -34,7 +35,7 @@ class Candidate:
                 return ()
             elif text := (value if type(value) is str else _written(value, part)):
                 segments.append(Segment(text, "value" if part.field else "template", part.field))
-        return settle_phrase(segments)
+        return settle_phrase(said_once(segments) if self._has_words else segments)
 
 
 class Unit:
@@ -60,25 +61,25 @@ class Unit:
                 if phrases:
                     break
         except RecordError as error:
-            raise RecordError(f"{error} (unit '{self.name}' in {self._template})") from None
+            raise error.at(Place(self._template, key=("units", self.name))) from None
         return phrases
 
 
 def _written(value: Value, slot: Expression) -> str:
     try:
-        return as_text(value)
+        return str(as_text(value))
     except RecordError as error:
-        raise RecordError(f"{', '.join(slot.fields.values())}: {error}") from None
+        raise error.at(slot.place) from None
 
 
-def _expression(source: str, shown: str, notation: Notation) -> Expression:
+def _expression(source: str, shown: str, scope: Scope, *, is_condition: bool = False) -> Expression:
     try:
-        return Expression(source, notation)
+        return Expression(source, scope, is_condition=is_condition)
     except D2TError as error:
-        raise D2TError(f"{shown[:80]}: {error}") from None
+        raise D2TError(f"{shown[:80]}: {error}", Place(excerpt=source)) from None
 
 
-def _parse(say: str, notation: Notation) -> Iterator[Segment | Expression]:
+def _parse(say: str, scope: Scope) -> Iterator[Segment | Expression]:
     words, position = "", 0
     for found in _BRACES.finditer(say):
         words += say[position : found.start()]
@@ -89,7 +90,7 @@ def _parse(say: str, notation: Notation) -> Iterator[Segment | Expression]:
             raise D2TError(f"the '{found[0]}' at character {position} has no partner. To write a brace, double it")
         else:
             yield from _own_words(words)
-            yield _expression(found[1], found[0], notation)
+            yield _expression(found[1], found[0], scope)
             words = ""
     if doubled := re.search(r"\{\{\s*(\w+)[^{}]*\}\}", say):
         raise D2TError(f"{doubled[0]} has double braces, and a slot has single ones: {{{doubled[1]}}}")

@@ -1,37 +1,18 @@
-"""A record's values: kept as typed, and read as numbers only when something needs one."""
+"""A record's values as expressions see them: kept as typed, and read as amounts only when something needs one."""
 
-import re
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
 from datetime import date
-from decimal import ROUND_HALF_UP, Context, Decimal, DivisionByZero, InvalidOperation, Overflow
-from functools import lru_cache
+from decimal import Decimal
 from typing import TypeAlias
 
 from d2t.runtime.errors import RecordError
-from d2t.runtime.files import Shown, field_key
+from d2t.runtime.values.amounts import MAX_DIGITS, Amount, places, rounded, trimmed
+from d2t.runtime.values.blanks import NULLS, is_error
+from d2t.runtime.values.cells import Notation, Shown, numeral
+from d2t.runtime.values.names import field_key
+from d2t.runtime.values.units import unit_of
 
-MAX_DIGITS = 40
 MAX_NESTING = 20
-ARITHMETIC = Context(
-    prec=2 * MAX_DIGITS,
-    rounding=ROUND_HALF_UP,
-    Emax=MAX_DIGITS - 1,
-    Emin=-MAX_DIGITS,
-    traps=[DivisionByZero, InvalidOperation, Overflow],
-)
-DECIMAL_MARKS = (".", ",")
-DATE_ORDERS = ("day-first", "month-first")
-# What people type for "none". Each is a value until a template lists it under `missing`.
-NO_VALUE = frozenset({"n/a", "#n/a", "null", "-", "–", "—", "?", "tbc", "tbd", "#value!", "#ref!", "#div/0!", "#name?"})
-
-_NUMBER = (
-    r"(?P<sign>[-−+]?)(?P<currency>[$£€¥₹]?) ?(?P<late_sign>[-−]?)(?=[.,]?\d)"
-    r"(?P<whole>[1-9]\d{{0,2}}(?:[{group} \u00a0\u202f']\d{{3}})+|\d*)(?:[{point}](?P<fraction>\d+))?"
-    r"(?P<exponent>[eE][-+]?\d{{1,2}})?(?:\s?(?P<late_currency>[$£€¥₹]))?"
-)
-_WITH_POINT, _WITH_COMMA = (re.compile(_NUMBER.format(point=point, group=group)) for point, group in (".,", ",."))
-_SETTLE = 'set decimal = "," or "." in the template, or use --decimal'
 
 
 class Nested(dict[str, "Value"]):
@@ -41,8 +22,14 @@ class Nested(dict[str, "Value"]):
         return hash(tuple(self.items()))
 
 
-# None is "no value". Decimal and bool come only from expressions.
-Value: TypeAlias = "str | Decimal | bool | tuple[Value, ...] | Nested | None"
+class Series(tuple["Value", ...]):
+    """A list in a record or an expression."""
+
+    __slots__ = ()
+
+
+# None is "no value". Amount and bool come only from expressions.
+Value: TypeAlias = "str | Amount | bool | Series | Nested | None"
 
 
 def as_typed(value: object, missing: Collection[str], depth: int = 0) -> Value:
@@ -60,13 +47,26 @@ def as_typed(value: object, missing: Collection[str], depth: int = 0) -> Value:
         raise RecordError("it holds bytes; decode them into text first")
     if isinstance(value, Iterable):
         items = (as_typed(item, missing, depth + 1) for item in value)
-        return tuple(item for item in items if item is not None) or None
+        return Series(item for item in items if item is not None) or None
     text = value.isoformat() if isinstance(value, date) else str(value)
-    if value is None or text in ("nan", "NaN", "NaT", "<NA>"):  # the nulls of NumPy and pandas
+    if value is None or text in NULLS:
         return None
     if isinstance(value, float) and "e" in text:
-        text = f"{Decimal(text):f}"
+        return as_typed(numeral(value), missing)
+    if hasattr(value, "__float__") and "." in text:
+        return as_typed(Shown(text), missing)
     return as_typed(text.lower() if text in ("True", "False") else text, missing)
+
+
+def sound(value: Value, expected: Collection[str] = ()) -> Value:
+    """`value`, unless it is a spreadsheet's error that the expression does not name."""
+    if isinstance(value, str):
+        if is_error(value) and value not in expected:
+            raise RecordError.about(value, "is a spreadsheet's error; mend the formula, or list it under missing")
+    elif isinstance(value, Series):
+        for item in value:
+            sound(item, expected)
+    return value
 
 
 def as_text(value: Value) -> str:
@@ -74,73 +74,33 @@ def as_text(value: Value) -> str:
         return value
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, Decimal):
-        return f"{shortened(value):f}"
-    if isinstance(value, tuple):
+    if isinstance(value, Amount):
+        figure = shortened(value.figure)
+        if value.currency and places(figure) == 1:
+            figure = rounded(figure, 2) if figure % 1 else trimmed(figure)
+        return value.spell(figure, grouped=bool((value.grouped or value.scale) and (value.before or value.after)))
+    if isinstance(value, Series):
         raise RecordError("it is a list; write it out with '| series'")
     raise RecordError("it is an object; name one of its fields, as in {size.width}")
 
 
-def rounded(number: Decimal, decimals: int) -> Decimal:
-    result = number.quantize(_last_place(decimals), None, ARITHMETIC)
-    return result if result else result.copy_abs()  # never "-0"
+def find_amount(notation: Notation, value: Value) -> Amount | None:
+    """One record cannot show that `5 dozen` or `1.2m` is 5 or 1.2 of some unit, so only plain units count."""
+    if not isinstance(value, str):
+        return value if isinstance(value, Amount) else None
+    amount = notation.amount(value)
+    if amount and amount.after and amount.unit and not isinstance(value, Shown):
+        return amount if unit_of(amount.after.strip()) and amount.after != "m" else None
+    return amount
 
 
-@lru_cache
-def _last_place(decimals: int) -> Decimal:
-    return Decimal(1).scaleb(-decimals)
+def as_amount(notation: Notation, value: Value) -> Amount:
+    if amount := find_amount(notation, value):
+        return amount
+    raise notation.not_a_number(value) if isinstance(value, str) else RecordError.about(value, "is not a number")
 
 
 def shortened(number: Decimal, decimals: int = 6) -> Decimal:
     """`number`, unless it is a quotient that never ends."""
     endless = len(number.as_tuple().digits) > MAX_DIGITS
-    return rounded(number, decimals - min(0, number.adjusted() + 1)).normalize(ARITHMETIC) if endless else number
-
-
-def quoted(value: Value) -> str:
-    text = value if isinstance(value, str) else str(value)
-    return repr(text if len(text) <= 60 else f"{text[:57]}...")
-
-
-@dataclass(frozen=True)
-class Notation:
-    """How the data spells what could be read in two ways."""
-
-    decimal: str = "."  # or "unclear": a number that the two marks would read differently is an error
-    dates: str | None = None
-
-    def number(self, value: Value) -> Decimal:
-        if isinstance(value, Decimal):
-            return value
-        if not isinstance(value, str):
-            raise RecordError(f"{quoted(value)} is not a number")
-        if isinstance(value, Shown) and isinstance(value.value, Decimal):
-            return value.value
-        if len(value) <= MAX_DIGITS and (value.replace(".", "", 1) if self.decimal == "." else value).isdecimal():
-            return Decimal(value)
-        if self.decimal == "unclear":
-            readings = {_parse(value, _WITH_POINT), _parse(value, _WITH_COMMA)} - {None}
-            if len(readings) > 1:
-                raise RecordError(f"{quoted(value)} can be read in two ways, as the file has decimal commas; {_SETTLE}")
-            number = readings.pop() if readings else None
-        else:
-            own, other = (_WITH_COMMA, _WITH_POINT) if self.decimal == "," else (_WITH_POINT, _WITH_COMMA)
-            number = _parse(value, own)
-            if number is None and _parse(value, other) is not None:
-                raise RecordError(f"{quoted(value)} is not a number with '{self.decimal}' as decimal mark; {_SETTLE}")
-        if number is None:
-            advice = "; if it means no value, list it under missing" * (value.lower() in NO_VALUE)
-            raise RecordError(f"{quoted(value)} is not a number{advice}")
-        return number
-
-
-def _parse(text: str, pattern: re.Pattern[str]) -> Decimal | None:
-    found = pattern.fullmatch(text) if len(text) <= 2 * MAX_DIGITS else None
-    if found is None:
-        return None
-    sign = "-" if (found["sign"] + found["late_sign"]).strip("+") else ""
-    whole = "".join(filter(str.isdecimal, found["whole"]))
-    number = Decimal(f"{sign}{whole or 0}.{found['fraction'] or ''}{found['exponent'] or ''}")
-    if number.adjusted() >= MAX_DIGITS or len(number.as_tuple().digits) > MAX_DIGITS:
-        raise RecordError(f"{quoted(text)} has more than {MAX_DIGITS} digits, the limit for a number")
-    return number
+    return trimmed(rounded(number, decimals - min(0, number.adjusted() + 1))) if endless else number

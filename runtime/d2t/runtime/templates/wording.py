@@ -12,10 +12,16 @@ Kind = Literal["value", "template", "join"]
 
 _CLOSERS = "\"'”’)]"
 _CLINGING = (*",.;:!?)]", "'s", "’s")
-_ABBREVIATION = (
-    r"(?<!\b[A-Za-z])(?<!\b(?:[Nn]o|vs|St|Dr|Mr|Ms|Co|ca|sq|ft|oz|lb))(?<!\b(?:Mrs|Inc|Ltd|etc|est|min|max))"
+_SHORTENED = """
+    no No vs St Dr Mr Ms Mrs Prof Jr Sr Mt Ave Rd Blvd Co Corp Inc Ltd Bros dept etc est ca approx incl excl min max avg
+    sq cu fl ft yd mi oz lb lbs pt qt gal tsp tbsp hr hrs sec secs mins wk wks mo yr yrs pc pcs pkg doz ea dia
+    wt vol qty Jan Feb Apr Aug Sep Sept Oct Nov Dec
+"""
+# `in.` is inches after a figure, or at the start of the words that follow a slot.
+_ABBREVIATION = "".join(rf"(?<!\b{word})" for word in ["[A-Za-z]", *_SHORTENED.split()]) + (
+    r"(?<!^in)(?<!^[ -]in)(?<!\din)(?<!\d[ -]in)(?<!\b(?:sq|cu) in)(?<!\b(?:sq|cu)\. in)"
 )
-_STOP = rf"(?:{_ABBREVIATION}(?<!approx)(?<!incl)(?<!excl)(?<!\.)\.|[!?])[\"”’)]?"
+_STOP = rf"(?:(?=\.){_ABBREVIATION}(?<!\.)\.|[!?])[\"”’)]?"
 _ENDS_SENTENCE = re.compile(rf"{_STOP}\s*$")
 _AFTER_STOP = re.compile(rf"({_STOP}\s+)(\S+)")
 # A capital "A" is an article only where a sentence starts; elsewhere it is a label, as in "Vitamin A".

@@ -1,57 +1,51 @@
 """d2t-train stitch"""
 
-import argparse
 from pathlib import Path
+from typing import Annotated, Literal
 
-from d2t.runtime.cli.program import ALL_DONE, positive
+from typer import Argument, Option
+
+from d2t.runtime.cli.program import ALL_DONE, count
 from d2t.runtime.errors import D2TError
 from d2t.runtime.stitch.lexicon import NEUTRAL_WORDS, check_verbs
-from d2t.train.checkpoint import Checkpoint, find_start
-from d2t.train.cli.options import add_training_options, prepare
-from d2t.train.stitch import presets
-from d2t.train.stitch.corpus import Corpus
-from d2t.train.stitch.tagger import load_tagger
-from d2t.train.stitch.task import Recipe, stitch_task
-from d2t.train.trainer import train
+from d2t.train.cli.options import Training
+from d2t.train.extra import require_training_libraries
 
 
-def add_parser(commands: "argparse._SubParsersAction[argparse.ArgumentParser]") -> None:
-    parser = commands.add_parser("stitch", help="train a stitch model on plain text")
-    add = parser.add_argument
-    add("texts", nargs="+", type=Path, metavar="TEXTS", help="files of sentences or paragraphs, one to a line")
-    add_training_options(parser)
-    add("--preset", choices=list(presets.SCHEDULES), help="the shape of a new model (default: builtin)")
-    add("--rule", choices=["lexicon", "part-of-speech"], help="how texts are cut (default: the preset's)")
-    add("--tagger", default="en_core_web_sm", metavar="NAME|PATH", help="spaCy's pipeline, for that rule")
-    add("--shares", nargs="+", type=positive, metavar="N", help="how often each file is drawn (default: by size)")
-    add("--verbs", nargs="+", default=[], metavar="VERB", help="a domain's verbs, to add to the lexicon")
-    add("--batch-tokens", type=positive, metavar="N", help="source tokens a step (default: the preset's)")
-    parser.set_defaults(run=run)
+def stitch(
+    texts: Annotated[list[Path], Argument(metavar="TEXTS...", help="Files of sentences or paragraphs, one to a line.")],
+    training: Training,
+    preset: Annotated[Literal["builtin", "paper"] | None, Option(help="A new model's shape. Default: builtin.")] = None,
+    rule: Annotated[
+        Literal["lexicon", "part-of-speech"] | None, Option(help="How texts are cut. Default: the preset's.")
+    ] = None,
+    tagger: Annotated[str, Option(metavar="NAME|PATH", help="spaCy's pipeline, for that rule.")] = "en_core_web_sm",
+    shares: Annotated[list[int] | None, count("How often each file is drawn. Default: by size.", "N...")] = None,
+    verbs: Annotated[list[str] | None, Option(metavar="VERB...", help="A domain's verbs, for the lexicon.")] = None,
+    batch_tokens: Annotated[int | None, count("Source tokens a step. Default: the preset's.")] = None,
+) -> int:
+    """Train a stitch model on plain text."""
+    require_training_libraries()
+    from d2t.train.checkpoint import find_start
+    from d2t.train.stitch import presets
+    from d2t.train.stitch.corpus import Corpus
+    from d2t.train.stitch.tagger import load_tagger
+    from d2t.train.stitch.task import Recipe, stitch_task
+    from d2t.train.trainer import train
 
-
-def run(arguments: argparse.Namespace) -> int:
-    check_verbs(arguments.verbs)
-    corpora = [Corpus.read(path) for path in arguments.texts]
-    shares = arguments.shares or [len(corpus.paragraphs) for corpus in corpora]
+    check_verbs(verbs := verbs or [])
+    corpora = [Corpus.read(path) for path in texts]
+    shares = shares or [len(corpus.paragraphs) for corpus in corpora]
     if len(shares) != len(corpora):
         raise D2TError(f"There are {len(corpora)} files and {len(shares)} --shares. Give one share for each file.")
-    init = arguments.init or (presets.PAPER_TOKENIZER if arguments.preset == "paper" else "builtin")
+    init = training.init or (presets.PAPER_TOKENIZER if preset == "paper" else "builtin")
     ours = find_start(init, "stitch")
-    preset = _preset(ours, arguments.preset, init)
-    rule = arguments.rule or ("part-of-speech" if preset == "paper" else "lexicon")
-    tagger = load_tagger(arguments.tagger) if rule == "part-of-speech" else None
-    schedule = prepare(arguments, presets.SCHEDULES[preset])
-    recipe = Recipe(corpora, shares, arguments.batch_tokens or presets.BATCH_TOKENS[preset], arguments.verbs, tagger)
-    progress = train(
-        stitch_task(ours or presets.start_new(preset, init, NEUTRAL_WORDS), recipe), schedule, arguments.out
-    )
-    print(f"Trained for {progress.step} steps. Next: d2t-export {arguments.out} BUNDLE")
+    shape = ours.config["preset"] if ours else preset or "builtin"
+    if preset not in (None, shape):
+        raise D2TError(f"--init {init} has the {shape} preset. Leave out --preset or --init.")
+    tags = load_tagger(tagger) if rule == "part-of-speech" or (not rule and shape == "paper") else None
+    schedule = training.prepare(presets.SCHEDULES[shape])
+    recipe = Recipe(corpora, shares, batch_tokens or presets.BATCH_TOKENS[shape], verbs, tags)
+    progress = train(stitch_task(ours or presets.start_new(shape, init, NEUTRAL_WORDS), recipe), schedule, training.out)
+    print(f"Trained for {progress.step} steps. Next: d2t-export {training.out} BUNDLE")
     return ALL_DONE
-
-
-def _preset(start: Checkpoint | None, chosen: str | None, init: str) -> str:
-    if start is None:
-        return chosen or "builtin"
-    if chosen not in (None, start.config["preset"]):
-        raise D2TError(f"--init {init} has the {start.config['preset']} preset. Leave out --preset or --init.")
-    return start.config["preset"]

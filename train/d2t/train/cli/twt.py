@@ -1,60 +1,60 @@
 """d2t-train eval twt"""
 
-import argparse
 import random
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Literal
+
+from typer import Argument, Option
 
 from d2t.runtime import Completer
-from d2t.runtime.cli.options import add_model_options
-from d2t.runtime.cli.program import ALL_DONE, positive
+from d2t.runtime.cli.options import Bundle, Hardware
+from d2t.runtime.cli.program import ALL_DONE, count
 from d2t.runtime.errors import D2TError, RecordError
-from d2t.train.complete import datasets
-from d2t.train.complete.benchmark import benchmark_pairs
+from d2t.train.extra import require_training_libraries
 
 
-def add_parser(benchmarks: Any) -> None:
-    parser = benchmarks.add_parser("twt", help="score the completer on the TWT benchmark")
-    add = parser.add_argument
-    add("data", type=Path, metavar="DATA", help="TabFact's folder, or JSON Lines: ToTTo, FeTaQA or your own")
-    add("--split", choices=["val", "test"], default="test", help="of a folder (default: test)")
-    add("--sample", type=positive, metavar="N", help="score this many pairs of each data set (default: all)")
-    add("--seed", type=int, default=0, metavar="N", help="picks the sample")
-    add("--threshold", type=float, default=0, metavar="P", help="default: 0, since the paper's models always answer")
-    add("--beams", type=positive, default=1, metavar="N")
-    add("--bertscore", default="distilbert-base-uncased", metavar="MODEL|none", help="default: %(default)s")
-    add("--bleurt", metavar="CHECKPOINT", help="also score with this BLEURT model")
-    add_model_options(parser)
-    parser.set_defaults(run=run)
+def twt(
+    data: Annotated[Path, Argument(metavar="DATA", help="TabFact's folder, or JSON Lines: ToTTo, FeTaQA or your own.")],
+    *,
+    split: Annotated[Literal["val", "test"], Option(help="Of a folder.")] = "test",
+    sample: Annotated[int | None, count("Score this many pairs of each data set. Default: all.")] = None,
+    seed: Annotated[int, Option(metavar="N", help="Picks the sample.")] = 0,
+    threshold: Annotated[float, Option(metavar="P", help="The paper's models always answer.")] = 0,
+    beams: Annotated[int, count("Drafts to weigh at each step.")] = 1,
+    bertscore: Annotated[
+        str, Option(metavar="MODEL|none", help="The model for BERTScore.")
+    ] = "distilbert-base-uncased",
+    bleurt: Annotated[str | None, Option(metavar="CHECKPOINT", help="Also score with this BLEURT model.")] = None,
+    model: Bundle = None,
+    hardware: Hardware,
+) -> int:
+    """Score the completer on the TWT benchmark."""
+    require_training_libraries()
+    from d2t.train.complete import datasets, evaluation
+    from d2t.train.complete.benchmark import benchmark_pairs
 
-
-def run(arguments: argparse.Namespace) -> int:
-    from d2t.train.complete import evaluation
-
-    completer = Completer.load(
-        arguments.model, device=arguments.device, threads=arguments.threads, batch_size=arguments.batch_size
-    )
+    completer = Completer.load(model, **hardware.keywords)
     print(
-        f"model {completer.bundle.fingerprint[:8]}, threshold {arguments.threshold:g}, beams {arguments.beams}, seed "
-        f"{arguments.seed}; sacrebleu {version('sacrebleu')} (13a, lower case), BERTScore with {arguments.bertscore}"
+        f"model {completer.bundle.fingerprint[:8]}, threshold {threshold:g}, beams {beams}, seed "
+        f"{seed}; sacrebleu {version('sacrebleu')} (13a, lower case), BERTScore with {bertscore}"
     )
-    for name, sentences in datasets.load(arguments.data, arguments.split).items():
+    for name, sentences in datasets.load(data, split).items():
         pairs = [pair for sentence in sentences for pair in benchmark_pairs(sentence)]
         if not pairs:
             raise D2TError(f"{name} has no sentence with two facts from its table, so there is nothing to complete.")
         described = ", ".join(f"{what} {figure}" for what, figure in evaluation.statistics(pairs).items())
         print(f"{name}: sentences {len(sentences):,}, {described}")
-        pairs = random.Random(arguments.seed).sample(pairs, min(arguments.sample or len(pairs), len(pairs)))
+        pairs = random.Random(seed).sample(pairs, min(sample or len(pairs), len(pairs)))
         requests, texts = ((pair.table, pair.prefix) for pair in pairs), []
-        for result in completer.complete_many(requests, threshold=arguments.threshold, beams=arguments.beams):
+        for result in completer.complete_many(requests, threshold=threshold, beams=beams):
             if isinstance(result, RecordError):
                 raise D2TError(f"{name}: {result}")
             texts.append(result.text)
         figures = evaluation.scores(pairs, texts)
-        if arguments.bertscore != "none":
-            figures["BERTScore"] = evaluation.bertscore(pairs, texts, arguments.bertscore)
-        if arguments.bleurt:
-            figures["BLEURT"] = evaluation.bleurt(pairs, texts, arguments.bleurt)
+        if bertscore != "none":
+            figures["BERTScore"] = evaluation.bertscore(pairs, texts, bertscore)
+        if bleurt:
+            figures["BLEURT"] = evaluation.bleurt(pairs, texts, bleurt)
         print(f"  on {len(pairs):,} pairs:", ", ".join(f"{what} {figure:.2f}" for what, figure in figures.items()))
     return ALL_DONE

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 from functools import cached_property
 from typing import Any
 
-import inflect
+from d2t.runtime.templates.plurals import english
+from d2t.runtime.values.amounts import parse_amount
+from d2t.runtime.values.blanks import is_error, is_placeholder
+from d2t.runtime.values.dates import read_moments
+from d2t.runtime.values.flags import yes_or_no
+from d2t.runtime.values.units import unit_of
 
-from d2t.runtime.templates.values import NO_VALUE
-
-_YES, _NO = ("yes", "y", "true"), ("no", "n", "false")
 _IDENTIFIER = re.compile(r"(.* )?(id|sku|ean|upc|gtin|isbn|uuid|code|barcode|ref|key|index|slug|handle)|column \d+")
 _SUBJECTS = r"((product|item|full|display) )?(name|title)", r"product|item|model", r".*\b(name|title)"
 _KIND = re.compile(r"(.* )?(type|kind|category|genre)")
@@ -33,7 +35,6 @@ _WORDINGS = {  # by the last word of the column's name; @ is the slot
 }
 _PARTICIPLE = re.compile(r"(\w{3,}ed|born|built|made|sold)( (by|in|on|at))?")
 _RESERVED = frozenset({"and", "or", "not", "in", "is", "if", "else", "true", "false", "none", "field"})
-_english = inflect.engine()
 
 
 class Place(IntEnum):
@@ -84,7 +85,7 @@ class Column:
     @cached_property
     def texts(self) -> list[str]:
         texts = (str(value).strip() for value in self.values)
-        return [text for text in texts if text.lower() not in NO_VALUE]
+        return [text for text in texts if not says_nothing(text)]
 
     @property
     def subject_rank(self) -> int | None:
@@ -100,21 +101,39 @@ class Column:
         return f"{{{self.field}{' | ' * bool(filter_)}{filter_}}}"
 
     def guess(self) -> Guess:
+        guess = self._guess()
+        if self.name.isupper():
+            return guess
+        # `US Gross` is "a US gross". Slots are left alone.
+        capitals = {word.lower(): word for word in re.findall(r"(?<![^\W_])[A-Z]{2,}(?![^\W_])", self.name)}
+        return replace(
+            guess,
+            say=re.sub(
+                r"\{.*?\}|\w+",
+                lambda word: capitals.get(word[0], word[0]) if not unit_of(word[0]) else word[0],
+                guess.say,
+            ),
+        )
+
+    def _guess(self) -> Guess:
         if reason := self._reason_to_leave_out():
             return Guess(Place.LEFT_OUT, self.slot(), advice=reason)
         if any(isinstance(value, list) for value in self.values):
             return Guess(Place.DETAIL, self._labelled(self.slot("series")))
-        if self._are("|".join(_YES + _NO)) or (self._are("[01]") and self.words[:1] in (["is"], ["has"])):
+        is_flag = all(yes_or_no(text) is not None for text in self.texts)
+        if is_flag or (self._are("[01]") and self.words[:1] in (["is"], ["has"])):
             say = re.sub("^(is|has) ", "", self.label)
             return Guess(Place.DETAIL, say or self.slot(), f"{self.field} == true")
-        if self._are(r"\d{4}-\d\d-\d\d([T ].*)?"):
+        days = [[moment for moment in read_moments(text) if moment.day and not text.isdecimal()] for text in self.texts]
+        if all(len(readings) == 1 for readings in days):
             return Guess(Place.DETAIL, self._dated("on", self.slot("date('d MMMM y')")))
-        if self._are(r"\d\d?[/.-]\d\d?[/.-]\d{4}"):
+        if all(days):
             advice = (
                 'To spell dates out, add | date(\'d MMMM y\'), and put dates = "day-first" or "month-first" on top.'
             )
             return Guess(Place.DETAIL, self._dated("on", self.slot()), advice=advice)
-        if self._are(r"[-−]?[£$€]?\d[\d., ]*[£$€%]?"):
+        amounts = (parse_amount(text, ".") or parse_amount(text, ",") for text in self.texts)
+        if all(amount and (amount.is_percentage or not amount.unit) for amount in amounts):
             return self._number()
         return self._text()
 
@@ -146,7 +165,7 @@ class Column:
             return Guess(Place.DETAIL, self._dated("in", self.slot()))
         noun = re.sub("^(number of|num|no of) ", "", self.label)
         if self._are(r"\d+") and noun:
-            if noun.isascii() and not noun.endswith(("ss", "us")) and (singular := _english.singular_noun(noun)):
+            if noun.isascii() and not noun.endswith(("ss", "us")) and (singular := english().singular_noun(noun)):
                 first, _, last = noun.rpartition(" ")
                 if first and last in ("years", "months", "days", "hours", "minutes"):
                     return Guess(Place.DETAIL, f"a {first} of " + self.slot(f"quantity('{last[:-1]}')"))
@@ -182,3 +201,7 @@ class Column:
 
     def _are(self, pattern: str) -> bool:
         return all(re.fullmatch(pattern, text, re.IGNORECASE) for text in self.texts)
+
+
+def says_nothing(text: str) -> bool:
+    return is_placeholder(text) or is_error(text)

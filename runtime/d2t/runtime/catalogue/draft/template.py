@@ -3,13 +3,13 @@
 import json
 from dataclasses import replace
 
-from d2t.runtime.catalogue.decimals import decimal_mark
-from d2t.runtime.catalogue.draft.columns import Column, Guess, Place
-from d2t.runtime.catalogue.stray_rows import flag_stray_rows
+from d2t.runtime.catalogue.draft.columns import Column, Guess, Place, says_nothing
+from d2t.runtime.catalogue.run.records import without_strays
 from d2t.runtime.errors import D2TError
-from d2t.runtime.files import Source, field_key
+from d2t.runtime.files import Source
+from d2t.runtime.files.decimals import shows_commas
 from d2t.runtime.files.formats import one_line
-from d2t.runtime.templates.values import NO_VALUE
+from d2t.runtime.values.names import field_key
 
 _MAX_UNITS = 8  # more makes a list, not a description
 _EXAMPLES = 3
@@ -49,7 +49,7 @@ def draft_template(source: Source) -> str:
 
 def _columns(source: Source) -> dict[str, Column]:
     """By the name of their unit. Columns that a template could not tell apart are left out."""
-    sample = replace(source, rows=flag_stray_rows(source)).sample
+    sample = without_strays(source).sample
     keys = [field_key(name) for name in source.header]
     columns = {}
     for position, name in enumerate(source.columns, 1):
@@ -78,9 +78,9 @@ def _guesses(columns: dict[str, Column]) -> dict[str, Guess]:
 def _settings(source: Source, columns: dict[str, Column]) -> list[str]:
     lines = []
     blanks = {str(value).strip() for column in columns.values() for value in column.values}
-    if missing := sorted(value for value in blanks if value.lower() in NO_VALUE):
+    if missing := sorted(value for value in blanks if says_nothing(value)):
         lines += ["# Values that mean there is none.", f"missing = [{', '.join(map(_string, missing))}]", ""]
-    if decimal_mark(source, trust_delimiter=False) == ",":
+    if shows_commas(source.sample):
         lines += ["# The file writes one and a half as 1,5.", 'decimal = ","', ""]
     return lines
 

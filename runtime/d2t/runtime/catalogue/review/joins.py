@@ -64,7 +64,7 @@ def tally_joins(outcomes: Iterable[Outcome]) -> Tally:
     for row, _, result in outcomes:
         tally.rows += 1
         if isinstance(result, RecordError):
-            tally.failures.add(row, str(result))
+            tally.failures.add(row, result)
             continue
         for join in result.joins:
             key = join.left, join.right, join.text

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
+import onnxruntime
+
 from d2t.runtime.bundle import checksum
 from d2t.runtime.catalogue.run.failures import Failures
 from d2t.runtime.catalogue.run.job import Job
 from d2t.runtime.catalogue.run.lines import Lines
 from d2t.runtime.catalogue.run.runner import Runner
-from d2t.runtime.catalogue.run.unfinished import open_unfinished
+from d2t.runtime.catalogue.run.unfinished import ENGINE, open_unfinished
 from d2t.runtime.files import LineFormat, ReadOptions, Source, open_output
 from d2t.runtime.files.opening import can_reread
 
@@ -47,7 +49,9 @@ def write_file(
     return Totals(output.reached.rows, output.reached.failures, cache_misses, skip)
 
 
-def identify(job: Job[Lines], records: str, options: ReadOptions, line_format: LineFormat) -> dict[str, str]:
+def identify(
+    job: Job[Lines], records: str, source: Source, options: ReadOptions, line_format: LineFormat
+) -> dict[str, str]:
     """Whatever the output's bytes depend on. Workers, threads, batches and the cache are not among it."""
     template = job.template
     return {
@@ -60,4 +64,5 @@ def identify(job: Job[Lines], records: str, options: ReadOptions, line_format: L
         "reading options": repr((replace(options, wanted=frozenset()), template.decimal, template.dates)),
         "format or --keep option": repr((line_format.name, line_format.keep)),
         "version of d2t": version("d2t"),
-    }
+        ENGINE: onnxruntime.__version__,
+    } | ({"header": "two rows"} if source.header_rows > 1 else {})

@@ -1,16 +1,14 @@
 """Groups the rows that failed by cause."""
 
-import re
 from dataclasses import dataclass, field
 
+from d2t.runtime.errors import RecordError
 from d2t.runtime.files.formats import one_line
 
 _MAX_CAUSES = 200  # kept apart; any more are counted together
 _SHOWN_CAUSES = 10
 _SHOWN_ROWS = 5
 _OTHER = "other causes"
-# What differs from row to row: quoted values and numbers. The names of units and joins tell causes apart.
-_PARTICULARS = re.compile(r"""((?:unit|join|nor has) ['"].*?['"])|(?<!\w)(['"]).*?\2(?!\w)|\b\d[\d,.]*\b""")
 
 
 @dataclass
@@ -28,8 +26,8 @@ class Failures:
     def count(self) -> int:
         return sum(cause.count for cause in self.causes.values())
 
-    def add(self, row: int, message: str) -> None:
-        self._include(_PARTICULARS.sub(lambda match: match[1] or "…", message), Cause(message, 1, [row]))
+    def add(self, row: int, error: RecordError) -> None:
+        self._include(f"{error.place.unit}: {error.place.field}: {error.cause}", Cause(str(error), 1, [row]))
 
     def extend(self, later: "Failures") -> None:
         for key, cause in later.causes.items():

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from d2t.runtime.catalogue.run.failures import Failures
 from d2t.runtime.catalogue.run.job import Outcome
 from d2t.runtime.errors import RecordError
-from d2t.runtime.files import LineFormat, Record, field_key
+from d2t.runtime.files import LineFormat, Record
 from d2t.runtime.stitch.result import spans_json
+from d2t.runtime.values.names import field_key
 
 
 class Lines(NamedTuple):
@@ -26,7 +27,7 @@ class WriteLines:
         for row, record, result in outcomes:
             kept = [_kept(record, column) for column in keep] if keep else ()
             if isinstance(result, RecordError):
-                failures.add(row, str(result))
+                failures.add(row, result)
                 lines.append(line(row, {"error": str(result)}, kept))
             else:
                 fields = {"text": result.text, "confidence": result.confidence}

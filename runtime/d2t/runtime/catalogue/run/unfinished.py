@@ -15,6 +15,7 @@ from d2t.runtime.errors import D2TError
 from d2t.runtime.files.output import open_partial, partial_path, publish
 
 FORMAT_VERSION = 1
+ENGINE = "version of ONNX Runtime"  # The first release did not record it.
 _SECONDS_BETWEEN_CHECKPOINTS = 1.0
 _START_AGAIN = "Leave out --resume to start again."
 
@@ -120,7 +121,8 @@ def open_unfinished(path: Path, identity: dict[str, str], header: bytes, *, resu
 
 
 def _verify(checkpoint: Checkpoint, identity: dict[str, str], file: BinaryIO, partial: Path) -> None:
-    if changed := [name for name, value in identity.items() if checkpoint.identity.get(name) != value]:
+    recorded = {ENGINE: identity.get(ENGINE)} | checkpoint.identity
+    if changed := [name for name, value in identity.items() if recorded.get(name) != value]:
         raise D2TError(
             f"{partial} cannot be resumed: the {' and the '.join(changed)} changed since it was begun. {_START_AGAIN}"
         )

@@ -1,0 +1,1 @@
+"""Tables: typed columns, and the rows that are not data. No English and no model."""
