@@ -7,8 +7,8 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from d2t.runtime import Completer, verify
+from d2t.runtime.complete.options import DEFAULT_THRESHOLD
 from d2t.runtime.complete.requests import read_requests
-from d2t.runtime.complete.search import DEFAULT_THRESHOLD
 
 DATA = Path(__file__).parent / "data" / "complete"
 

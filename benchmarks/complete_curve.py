@@ -8,8 +8,8 @@ import matplotlib.pyplot as plt
 from complete_accuracy import DATA, judge
 
 from d2t.runtime import Completer
+from d2t.runtime.complete.options import DEFAULT_THRESHOLD
 from d2t.runtime.complete.requests import read_requests
-from d2t.runtime.complete.search import DEFAULT_THRESHOLD
 
 PICTURE = Path(__file__).parents[1] / "docs" / "images" / "complete-precision.png"
 

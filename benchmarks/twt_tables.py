@@ -11,7 +11,6 @@ from twt_data import LONGEST_TARGET, PlainLayout, scored_pairs, small_tables, te
 from twt_model import ArmModel, greedy
 from twt_report import report
 
-from d2t.runtime.cli.program import positive
 from d2t.runtime.complete.config import Config, Parts
 from d2t.runtime.complete.token_layout import SOURCE_TOKENS
 from d2t.runtime.errors import D2TError
@@ -42,16 +41,16 @@ def parse(argv):
     add("data", type=Path, help="TabFact's folder")
     add("--out", type=Path, required=True, help="folder to save to, and to resume from")
     add("--families", choices=FAMILIES, nargs="+", default=FAMILIES, help="whose arms to run")
-    add("--steps", type=positive, default=1500, help="of each arm")
-    add("--batch-size", type=positive, default=16, help="pairs a step")
-    add("--source-tokens", type=positive, default=224, help=f"longer tables are left out; at most {SOURCE_TOKENS}")
+    add("--steps", type=int, default=1500, help="of each arm")
+    add("--batch-size", type=int, default=16, help="pairs a step")
+    add("--source-tokens", type=int, default=224, help=f"longer tables are left out; at most {SOURCE_TOKENS}")
     add("--split", choices=["val", "test"], default="test", help="to score on")
-    add("--sample", type=positive, default=2000, help="the most pairs to score")
+    add("--sample", type=int, default=2000, help="the most pairs to score")
     add("--seed", type=int, default=0, help="for the new weights and the training pairs")
     add("--t5", default="google-t5/t5-small", help="the T5 to start from")
     add("--bert", default="google/bert_uncased_L-2_H-128_A-2", help="the BERT to start from")
     for family, layers, rate in (("t5", [6, 3], 1e-3), ("bert", [2, 2], 7e-4)):
-        add(f"--{family}-layers", type=positive, nargs=2, default=layers, help="of the encoder and the decoder")
+        add(f"--{family}-layers", type=int, nargs=2, default=layers, help="of the encoder and the decoder")
         add(f"--{family}-rate", type=float, default=rate, help="the learning rate at its peak")
     add("--frozen-encoders", choices=FAMILIES, nargs="*", default=["t5"], help="whose encoders do not learn")
     arguments = parser.parse_args(argv)

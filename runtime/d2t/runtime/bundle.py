@@ -53,8 +53,8 @@ class Bundle:
     fingerprint: str  # changes whenever any file does
 
     @classmethod
-    def open(cls, folder: str | Path | None, task: str) -> Self:
-        """Check and open a bundle for `task`; the built-in one if `folder` is None."""
+    def open(cls, folder: str | Path | None, task: str, *, verify: bool = True) -> Self:
+        """Open a bundle for `task`; the built-in one if `folder` is None. `verify` checks its other files too."""
         folder = BUILT_IN / task if folder is None else Path(folder)
         path = folder / MANIFEST
         if not path.is_file():
@@ -75,7 +75,8 @@ class Bundle:
             raise D2TError(f"{path} is damaged or was edited: its checksum does not match. {_CURE}")
         if bundle.task != task:
             raise D2TError(f"{folder} holds a {bundle.task} model. Give a bundle for {task}.")
-        bundle._verify()
+        if verify:
+            bundle._verify()
         return bundle
 
     def tokenizer(self) -> Tokenizer:

@@ -2,9 +2,6 @@
 
 import os
 
-# ONNX Runtime reports its use to Microsoft unless this is set before it is imported (see its Privacy.md).
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-
 from d2t.runtime.backends.cpu import CpuBackend
 from d2t.runtime.backends.interface import Array, Backend
 from d2t.runtime.bundle import Bundle

@@ -14,8 +14,8 @@ from d2t.runtime.bundle import files_of
 from d2t.runtime.cli.options import Bundle, Format, Hardware, Output, Reading
 from d2t.runtime.cli.program import ALL_DONE, SOME_FAILED, count, tell
 from d2t.runtime.complete.completer import Completer
+from d2t.runtime.complete.options import DEFAULT_THRESHOLD
 from d2t.runtime.complete.requests import read_requests
-from d2t.runtime.complete.search import DEFAULT_THRESHOLD
 from d2t.runtime.errors import D2TError, RecordError
 from d2t.runtime.files import LineFormat, choose_format, open_output
 from d2t.runtime.files.output import refuse_to_overwrite

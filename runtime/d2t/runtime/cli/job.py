@@ -46,7 +46,7 @@ class JobOptions:
             yield opened
 
     def job(self, opened: Catalogue, digest: Callable[[Iterable[Outcome]], Digest]) -> Job[Digest]:
-        fingerprint = bundle.Bundle.open(self.model, "stitch").fingerprint
+        fingerprint = bundle.Bundle.open(self.model, "stitch", verify=False).fingerprint  # Each worker does.
         model = Model(self.model and self.model.absolute(), **self.hardware.keywords, cache=not self.no_cache)
         return Job(opened.template, digest, model, fingerprint, self.seed, self.frozen)
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, BadParameter, Option
 
-from d2t.runtime import Table
+from d2t import runtime
 from d2t.runtime.cli.program import count, tell
 from d2t.runtime.files import ReadOptions
 
@@ -62,8 +62,8 @@ class Reading:
     def notation(self) -> dict[str, Any]:
         return {"decimal": self.decimal, "dates": self.dates}
 
-    def table(self, path: Path, title: str | None) -> Table:
-        table = Table.load(path, title=title, **self.notation, **asdict(self.form))
+    def table(self, path: Path, title: str | None) -> "runtime.Table":
+        table = runtime.Table.load(path, title=title, **self.notation, **asdict(self.form))
         for note in table.notes:
             tell(note)
         return table

@@ -52,12 +52,12 @@ def tell(message: str) -> None:
 
 class Program:
     def __init__(self, name: str, help: str, *commands: Command, **groups: tuple[str, Sequence[Command]]) -> None:
-        """Each command is a function whose signature gives its options. With just one, it is the whole program."""
+        """Each command is a function whose signature gives its options. Without `help`, one is the whole program."""
         self._name = name
         self._app = self._group(help, commands)
         for group, (about, members) in groups.items():
             self._app.add_typer(self._group(about, members), name=group)
-        if len(commands) > 1:
+        if help:
             self._app.callback()(_top_options)
 
     def __call__(self, argv: Sequence[str] | None = None) -> int:

@@ -13,9 +13,10 @@ from d2t.runtime.bundle import Bundle
 from d2t.runtime.complete.config import Config
 from d2t.runtime.complete.decoding import Decoder, padded_shape
 from d2t.runtime.complete.layouts import layout_of
+from d2t.runtime.complete.options import DEFAULT_THRESHOLD, Options
 from d2t.runtime.complete.prompt import make_prompt
 from d2t.runtime.complete.result import Completion
-from d2t.runtime.complete.search import DEFAULT_THRESHOLD, Options, Search
+from d2t.runtime.complete.search import Search
 from d2t.runtime.complete.table import Table
 from d2t.runtime.errors import D2TError, RecordError
 

@@ -1,38 +1,22 @@
 """Chooses how a request's drafts go on. With one beam it is greedy."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
 from d2t.runtime.complete.drafts import Draft
 from d2t.runtime.complete.ending import finish
+from d2t.runtime.complete.options import Options
 from d2t.runtime.complete.prompt import Prompt
 from d2t.runtime.complete.result import Completion
-from d2t.runtime.errors import D2TError
 
-DEFAULT_THRESHOLD = 0.65
-MOST_BEAMS = 8
 CANDIDATES = 12  # symbols that are tried at a step
 _LEAST_LEADING_WORD = 0.05  # probability, before the first fact
 _LEAST_LATER_WORD = 0.2
 _LEAST_LATER_FACT = 0.7
 _ALTERNATIVES_THRESHOLD = 0.4  # of the threshold: an alternative is less likely than the best by its nature
 _NOTHING_FITS = 1e-5  # Half a word narrows the choice, but does not make a choice that the model rules out likely.
-
-
-@dataclass(frozen=True)
-class Options:
-    threshold: float = DEFAULT_THRESHOLD
-    beams: int = 1
-    alternatives: int = 0
-
-    def __post_init__(self) -> None:
-        if not (isinstance(self.threshold, int | float) and 0 <= self.threshold <= 1):
-            raise D2TError(f"threshold is {self.threshold!r}. Give a number from 0 to 1.")
-        for name, least in (("beams", 1), ("alternatives", 0)):
-            if not (isinstance(count := getattr(self, name), int) and least <= count <= MOST_BEAMS):
-                raise D2TError(f"{name} is {count!r}. Give a whole number from {least} to {MOST_BEAMS}.")
 
 
 class Step(NamedTuple):

@@ -65,14 +65,14 @@ def _rows(lines: Iterable[str], delimiter: str, name: str) -> Iterator[Line]:
                 if content.strip():
                     yield number, problem or cells
                 number += len(feed.taken)
-                feed.next_row()
+                feed.taken, feed.size = [], 0
             return
         except csv.Error:
             # An open quote swallows the rows after it, so only its own line is given up.
             yield number, _lone_line(feed.taken[0], delimiter, Place(name, number))
             number += 1
             feed.again.extendleft(reversed(feed.taken[1:]))
-            feed.next_row()
+            feed.taken, feed.size = [], 0
 
 
 def _are_rows(lines: list[str], delimiter: str) -> bool:
@@ -106,9 +106,6 @@ class _Feed:
         self.again: deque[str] = deque()
         self.taken: list[str] = []
         self.size = 0
-
-    def next_row(self) -> None:
-        self.taken, self.size = [], 0
 
     def __iter__(self) -> Iterator[str]:
         while line := (self.again.popleft() if self.again else next(self._lines, "")):

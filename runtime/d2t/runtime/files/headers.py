@@ -15,7 +15,7 @@ _PERIOD = re.compile(r"(?:FY ?)?(?:19|20)\d\d(?:[-–/]\d\d(?:\d\d)?)?")
 
 def goes_on_below(header: Row, row: Row, below: Sequence[Row]) -> bool:
     """Whether `row` is more of the header: it has labels where the rows below it have figures."""
-    own = {column: text for column, text in enumerate(row) if text and text != header[column]}
+    own = {column: text for column, text in enumerate(row) if text != header[column] and text.strip("-–")}
     figures = {column for column in range(len(header)) if _mostly(_is_figure, column, below)}
     labels = {column: text for column, text in own.items() if column in figures}
     if not labels or not all(_is_label(text, column, below) for column, text in labels.items()):

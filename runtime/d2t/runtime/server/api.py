@@ -7,8 +7,8 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 
+from d2t.runtime.complete.options import Options
 from d2t.runtime.complete.result import Completion
-from d2t.runtime.complete.search import Options
 from d2t.runtime.errors import NOWHERE, RecordError
 from d2t.runtime.files import LineFormat, limits
 from d2t.runtime.server.bodies import parse, validate

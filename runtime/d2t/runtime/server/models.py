@@ -6,8 +6,8 @@ from functools import partial
 from typing import NamedTuple
 
 from d2t.runtime.complete.completer import Completer
+from d2t.runtime.complete.options import Options
 from d2t.runtime.complete.result import Completion
-from d2t.runtime.complete.search import Options
 from d2t.runtime.complete.table import Table
 from d2t.runtime.errors import RecordError
 from d2t.runtime.server.batcher import Batcher

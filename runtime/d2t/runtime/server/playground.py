@@ -24,6 +24,8 @@ from d2t.runtime.server.uploads import Upload
 from d2t.runtime.stitch.result import Stitched
 from d2t.runtime.stitch.stitcher import Order
 from d2t.runtime.templates.template import Template, TemplateError
+from d2t.runtime.values.amounts import Amount, parse_amount
+from d2t.runtime.values.cells import UNCLEAR, Shown
 from d2t.runtime.values.names import field_key
 
 PREVIEW_ROWS = 50
@@ -148,7 +150,19 @@ def _draft(body: _File) -> dict[str, Any]:
 def _table(body: _File) -> dict[str, Any]:
     with body.file.stored() as path:
         table = Table.load(path)
-    return {"header": table.header, "rows": table.rows, "title": table.title}
+    if table.notation.decimal == UNCLEAR and table.notes:
+        raise Refusal(422, f"{table.notes[-1]} Use the command line, or save it with commas between cells.", "file")
+    return {"header": table.header, "rows": [list(map(_exact, row)) for row in table.rows], "title": table.title}
+
+
+def _exact(cell: str) -> str:
+    """The page sends the table back as text, which must add up as the workbook does."""
+    if not (isinstance(cell, Shown) and isinstance(stored := cell.value, Amount)):
+        return cell
+    shown = parse_amount(cell)
+    if cell.repeats:
+        return ""
+    return cell if shown and shown.figure == stored.figure else stored.spell(stored.figure, grouped=stored.grouped)
 
 
 def _pin(body: _Pin) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
-from d2t.runtime.complete.search import DEFAULT_THRESHOLD, MOST_BEAMS
+from d2t.runtime.complete.options import DEFAULT_THRESHOLD, MOST_BEAMS
 from d2t.runtime.files import limits
 from d2t.runtime.server.bodies import Number
 from d2t.runtime.server.settings import MOST_TEXTS, MOST_UNITS

@@ -13,6 +13,7 @@ from d2t.runtime.templates.wording import Segment
 
 NAME, PLURAL_NAME, MODIFIER = "X", "Xs", "x"
 
+_SHORT = 200  # characters, which `edges` leaves as they are
 _NUMBER = re.compile(r"(?P<lead>[-–:/$£€¥])?(?P<digits>\d+(?:[.,]\d+)*)(?P<ordinal>(?:st|nd|rd|th)\b)?")
 _PLAIN_AMOUNT = re.compile(r"([$£€¥]|(?=\d+[.,]))\d+(?:[.,]\d+)*")
 _CAPITALISED = re.compile(r"\b(?![a-z\d])[^\W\d_]\w*")
@@ -46,6 +47,11 @@ class StandIns:
 
     def skeleton(self, segments: Sequence[Segment], opens_text: bool) -> str:
         """A unit as the model sees it."""
+        if len(segments) == 2 and segments[0].kind == "template" != segments[1].kind:  # as most units are
+            (before, _, _), (value, _, field) = segments
+            if len(before) + len(value) < _SHORT:
+                role = _role(field, opens_text and before.lower() == "the ", before, value[0].isupper(), "")
+                return self._own_words(before) + self.hide(value, role)
         texts = [edges(segment.text) for segment in segments] + ["", ""]
         shown, before = "", ""
         for index, (_, kind, field) in enumerate(segments):

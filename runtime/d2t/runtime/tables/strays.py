@@ -71,7 +71,7 @@ class _Judge:
             text = "\0".join(_texts(cells))
         if "ota" in text or "OTA" in text or text[:1] == "\0" or text[:3].lower() in self._openings:
             return True
-        return len(self._header) > 1 and "\0" not in text.rstrip("\0")
+        return (text[-1:] == "\0" or len(cells) == 1) and len(self._header) > 1 and "\0" not in text.rstrip("\0")
 
     def verdicts(self, cells: Cells, *, follows_stray: bool) -> tuple[Stray | None, Stray | None]:
         """What a row is if more data follows it, and if none does."""

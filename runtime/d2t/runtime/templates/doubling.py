@@ -16,6 +16,10 @@ _LAST_WORD = re.compile(r"(?:(?:sq|fl)\.? )?[^\W\d_][\w²³/]*(?=\.?$)|°[CF]?$|
 _JOINING = frozenset({"a", "an", "and", "as", "at", "by", "for", "from", "in", "is", "of", "on", "or", "to", "with"})
 
 
+def may_double(words: str, *, after_slot: bool, before_slot: bool) -> bool:
+    return bool((after_slot and _trailing(words)) or (before_slot and _leading(words)))
+
+
 def said_once(segments: list[Segment]) -> list[Segment]:
     """Only the template's words give way, since values are verbatim."""
     for index in range(1, len(segments)):

@@ -48,7 +48,7 @@ def percent(notation: Notation, value: Value, decimals: Value = None) -> str:
 
 
 def currency(notation: Notation, value: Value, code: Value, decimals: Value = None) -> str:
-    code, symbol, digits = _currency(as_text(code))
+    code, symbol, digits = _currency(code)
     amount = as_amount(notation, value)
     figure = amount.figure
     if (amount.before or amount.after) and not (amount.currency and same_currency(amount.currency, code)):
@@ -57,7 +57,7 @@ def currency(notation: Notation, value: Value, code: Value, decimals: Value = No
         figure = rounded(figure, _decimals(decimals))
     else:
         figure = _not_to_zero(figure, 0 if figure == figure.to_integral_value() else digits)
-    return f"{'-' if figure < 0 else ''}{symbol}{figure.copy_abs():,f}"
+    return f"-{symbol}{figure.copy_abs():,f}" if figure < 0 else f"{symbol}{figure:,f}"
 
 
 def ordinal(notation: Notation, value: Value) -> str:
@@ -152,10 +152,10 @@ def _items(value: Value) -> Series | str:
 
 
 @cache
-def _currency(code: str) -> tuple[str, str, int]:
+def _currency(given: Value) -> tuple[str, str, int]:
     from babel import numbers
 
-    code = code.upper()
+    code = as_text(given).upper()
     if not numbers.is_currency(code):
         raise RecordError.about(code, "is not a currency code such as 'GBP', 'USD' or 'EUR'")
     symbol = numbers.get_currency_symbol(code, "en")

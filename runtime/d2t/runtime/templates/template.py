@@ -25,6 +25,7 @@ FORMAT_VERSION = 1
 MAX_TEMPLATE = 1_000_000  # characters
 MAX_ARRANGEMENTS = 24  # that the model compares for one record
 _KEYS = ["plans", "units", "joins", "choose", "missing", "decimal", "dates", "version"]
+_FIRST = itemgetter(0)
 _PLAIN = {str, type(None)}
 
 _Picker = Callable[[list[Value]], tuple[Value, ...]]
@@ -112,7 +113,7 @@ class Template:
         routes = self._routes(counts)
         if len(routes) > 1 or max(counts) > 1:
             return draw(routes, choices, seed, self._compared)
-        return [([choices[place][0] for place in routes[0].places], routes[0].pins)]
+        return [(list(map(_FIRST, map(choices.__getitem__, routes[0].places))), routes[0].pins)]
 
     def _typed(self, column: str, value: object) -> Value:
         try:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 
 from d2t.runtime.errors import D2TError, Place, RecordError
-from d2t.runtime.templates.doubling import said_once
+from d2t.runtime.templates.doubling import may_double, said_once
 from d2t.runtime.templates.expressions import Expression, Scope, Values
 from d2t.runtime.templates.values import Value, as_text, as_typed
 from d2t.runtime.templates.wording import Phrase, Segment, settle_phrase
@@ -20,7 +20,11 @@ class Candidate:
         if not say.strip():
             raise D2TError("a candidate is empty. Give it words or a slot; a unit that has no values is left out")
         expressions = [part for part in (self.when, *self._parts) if isinstance(part, Expression)]
-        self._has_words = any(isinstance(part, Segment) for part in self._parts)
+        self._may_double = any(
+            may_double(part.text, after_slot=at > 0, before_slot=at + 1 < len(self._parts))
+            for at, part in enumerate(self._parts)
+            if isinstance(part, Segment)
+        )
         self.fields = {key: name for expression in expressions for key, name in expression.fields.items()}
 
     def fill(self, values: Values) -> tuple[Segment, ...]:
@@ -35,7 +39,7 @@ class Candidate:
                 return ()
             elif text := (value if type(value) is str else _written(value, part)):
                 segments.append(Segment(text, "value" if part.field else "template", part.field))
-        return settle_phrase(said_once(segments) if self._has_words else segments)
+        return settle_phrase(said_once(segments) if self._may_double else segments)
 
 
 class Unit:

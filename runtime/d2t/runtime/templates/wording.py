@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from operator import attrgetter
 from typing import Literal, NamedTuple
@@ -36,7 +37,8 @@ class Segment(NamedTuple):
     field: str | None = None
 
 
-class Edges(NamedTuple):
+@dataclass(frozen=True, eq=False, slots=True)  # `_edges` shares them, and identity is the quickest key.
+class Edges:
     """All that the joins on each side depend on in a unit, but for a/an. Few differ, so the rules' answers are kept."""
 
     clings: bool  # it starts with the template's own punctuation, so nothing can come before it
@@ -70,6 +72,8 @@ class _Fit(NamedTuple):
 
 def settle_phrase(segments: Sequence[Segment]) -> tuple[Segment, ...]:
     """Apply the rules inside one unit."""
+    if len(segments) == 2 and segments[1].kind == "value" and _is_plain_opening(segments[0]):
+        return tuple(segments)
     settled: list[Segment] = []
     previous = None
     for index, segment in enumerate(segments, 1):
@@ -89,6 +93,14 @@ def settle_phrase(segments: Sequence[Segment]) -> tuple[Segment, ...]:
     if previous and previous.kind == "template" and (text := previous.text.rstrip()) != previous.text:
         settled[-1:] = [previous._replace(text=text)] if text else []
     return tuple(settled)
+
+
+@lru_cache(maxsize=4096)
+def _is_plain_opening(words: Segment) -> bool:
+    """Whether no rule can change these words or a value after them, as none can in `costs {price}`."""
+    text = words.text
+    is_settled = words.kind == "template" and text == _settle_own_words(text.lstrip(), True) != ""
+    return is_settled and not (_may_end_in_article(text) or ends_sentence(words))
 
 
 def spaced(wording: str) -> str:

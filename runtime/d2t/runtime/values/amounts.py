@@ -26,7 +26,7 @@ _PATTERNS = {
     for point, group in (".,", ",.")
 }
 _SHORT_SCALE = re.compile(r"( ?[KMBmb])( .*|[^\w\s].*|)")
-_SPACES = str.maketrans("\u00a0\u202f\u2009", "   ")
+_PLAIN = str.maketrans("\u00a0\u202f\u2009．，％－￥", "   .,%-¥")
 _SWAP_MARKS = str.maketrans(",.", ".,")
 
 
@@ -74,7 +74,7 @@ def parse_amount(text: str, decimal: str = ".") -> Amount | None:
         return None
     if (text.replace(".", "", 1) if decimal == "." else text).isdecimal():
         return Amount(Decimal(text)) if len(text) <= MAX_DIGITS else None
-    if not (found := _PATTERNS[decimal].fullmatch(text if text.isascii() else text.translate(_SPACES))):
+    if not (found := _PATTERNS[decimal].fullmatch(text if text.isascii() else text.translate(_PLAIN))):
         return None
     opened, sign, before, inner, whole, _, fraction, exponent, early, scale, after, close = found.groups("")
     if len(opened + inner.strip("-−")) != len(early + close) or (before and not is_currency(before.strip())):

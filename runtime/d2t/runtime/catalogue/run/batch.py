@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import dataclass, replace
-from importlib.metadata import version
 from pathlib import Path
 
 import onnxruntime
@@ -53,6 +52,8 @@ def identify(
     job: Job[Lines], records: str, source: Source, options: ReadOptions, line_format: LineFormat
 ) -> dict[str, str]:
     """Whatever the output's bytes depend on. Workers, threads, batches and the cache are not among it."""
+    from importlib.metadata import version
+
     template = job.template
     return {
         "input": f"{Path(records).name} {checksum(Path(records))}" if can_reread(records) else "a pipe",

@@ -5,8 +5,6 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 
-from tqdm import tqdm
-
 from d2t.runtime.catalogue.run.job import Chunk, Digest, Done, Job, Model, Worker, chunks
 from d2t.runtime.files import Source
 
@@ -25,15 +23,18 @@ class Runner:
     @contextmanager
     def run(self, job: Job[Digest], source: Source, skip: int = 0) -> Iterator[Iterator[Done[Digest]]]:
         """Do the rows of `source` after the first `skip`."""
-        bar = tqdm(initial=skip, unit=" rows", unit_scale=True, smoothing=0.05, leave=False, disable=not self.progress)
-        rows_read = skip
+        work: Iterable[Chunk] = chunks(source, _RAY_CHUNK_ROWS if self.ray else _CHUNK_ROWS, skip)
+        workers = self.workers or _workers_for(job.model, (source.estimate_rows(0) or 0) - skip)
+        if not self.progress:
+            with closing(self._results(job, work, workers)) as results:
+                yield results
+            return
+        from tqdm import tqdm
 
-        def counted(size: int) -> Iterator[Chunk]:
-            nonlocal rows_read
-            for chunk in chunks(source, size, skip):
-                rows_read += len(chunk.records)
-                estimate = source.estimate_rows(rows_read)
-                bar.total = estimate and max(estimate, rows_read)
+        def counted() -> Iterator[Chunk]:
+            for chunk in work:
+                rows_read = chunk.first_row + len(chunk.records) - 1
+                bar.total = (estimate := source.estimate_rows(rows_read)) and max(estimate, rows_read)
                 yield chunk
 
         def shown(results: Iterable[Done[Digest]]) -> Iterator[Done[Digest]]:
@@ -41,9 +42,8 @@ class Runner:
                 bar.update(done.rows)
                 yield done
 
-        work = counted(_RAY_CHUNK_ROWS if self.ray else _CHUNK_ROWS)
-        workers = self.workers or _workers_for(job.model, (source.estimate_rows(0) or 0) - skip)
-        with bar, closing(self._results(job, work, workers)) as results:
+        bar = tqdm(initial=skip, unit=" rows", unit_scale=True, smoothing=0.05, leave=False)
+        with bar, closing(self._results(job, counted(), workers)) as results:
             yield shown(results)
 
     def _results(self, job: Job[Digest], work: Iterable[Chunk], workers: int) -> Generator[Done[Digest], None, None]:
